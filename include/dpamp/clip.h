@@ -1,0 +1,3 @@
+#ifndef DPAMP_CLIP_H
+#define DPAMP_CLIP_H
+#endif

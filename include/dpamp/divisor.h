@@ -1,0 +1,3 @@
+#ifndef DPAMP_DIVISOR_H
+#define DPAMP_DIVISOR_H
+#endif

@@ -1,0 +1,3 @@
+#ifndef DPAMP_NOISE_H
+#define DPAMP_NOISE_H
+#endif

@@ -1,0 +1,3 @@
+#ifndef DPAMP_OPTIMIZE_H
+#define DPAMP_OPTIMIZE_H
+#endif

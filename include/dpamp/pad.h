@@ -1,0 +1,3 @@
+#ifndef DPAMP_PAD_H
+#define DPAMP_PAD_H
+#endif

@@ -1,0 +1,3 @@
+#ifndef DPAMP_PADDER_H
+#define DPAMP_PADDER_H
+#endif

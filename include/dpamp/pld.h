@@ -1,0 +1,3 @@
+#ifndef DPAMP_PLD_H
+#define DPAMP_PLD_H
+#endif

@@ -1,0 +1,3 @@
+#ifndef DPAMP_RUN_H
+#define DPAMP_RUN_H
+#endif

@@ -1,0 +1,3 @@
+#ifndef DPAMP_SAMPLER_H
+#define DPAMP_SAMPLER_H
+#endif

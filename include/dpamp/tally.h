@@ -1,0 +1,3 @@
+#ifndef DPAMP_TALLY_H
+#define DPAMP_TALLY_H
+#endif

@@ -1,0 +1,61 @@
+/* What every method of accounting is asked, and what it answers. */
+#ifndef DPI_ACCOUNT_QUERY_H
+#define DPI_ACCOUNT_QUERY_H
+
+#include "base/context.h"
+
+#include <dpamp/accountant.h>
+
+typedef struct dpi_settings {
+    dpamp_context context;
+    dpamp_method method;
+    double accuracy;
+    bool has_seed;
+    uint64_t seed;
+    uint64_t max_samples; /* 0: the method's default */
+} dpi_settings;
+
+/* The accountant's settings, or the defaults for NULL. */
+dpi_settings dpi_accountant_settings(const dpamp_accountant *accountant);
+
+/* The one of the three that a query finds from the other two. */
+typedef enum dpi_unknown {
+    DPI_FIND_EPSILON,
+    DPI_FIND_DELTA,
+    DPI_FIND_SIGMA
+} dpi_unknown;
+
+/* Its values have been checked. Methods read sigma here, never from the plan. */
+typedef struct dpi_query {
+    dpi_unknown unknown;
+    double epsilon;
+    double delta;
+    double sigma;
+} dpi_query;
+
+struct dpamp_result {
+    double epsilon;
+    double delta;
+    double sigma;
+    double directions[2];
+    dpamp_method method;
+    dpamp_result_kind kind;
+    double failure_probability;
+    double standard_error;
+    uint64_t samples;
+    bool is_loose;
+    char note[240];
+};
+
+dpamp_status dpi_result_copy(const dpamp_result *result, dpamp_result **copy);
+
+/* Answers for a whole plan alone by the PLD of its recipe, even if that is a fallback. */
+dpamp_status dpi_pld_answer(const dpi_settings *settings, const dpamp_plan *plan, dpi_query query,
+                            dpamp_result *result);
+
+/* Answers for a whole plan alone whose schedule can be scored: by the published procedure if the
+ * settings name it, and otherwise by ours. */
+dpamp_status dpi_montecarlo_answer(const dpi_settings *settings, const dpamp_plan *plan,
+                                   dpi_query query, dpamp_result *result);
+
+#endif

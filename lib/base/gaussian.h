@@ -1,0 +1,13 @@
+/* Standard normals in double precision, addressed by key, nonce and index. */
+#ifndef DPI_BASE_GAUSSIAN_H
+#define DPI_BASE_GAUSSIAN_H
+
+#include "base/cpu.h"
+#include "base/key.h"
+
+/* Writes the normals at indices `first` to `first + count - 1`. Their bits do not depend on the
+ * instruction set or on how a range is cut into calls. */
+void dpi_gaussian_fill(dpi_isa isa, const dpamp_key *key, uint64_t nonce, uint64_t first,
+                       size_t count, double *normals);
+
+#endif

@@ -1,0 +1,101 @@
+#include "base/key.h"
+
+#include "base/memory.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <sodium.h>
+#include <string.h>
+
+static dpamp_status start_sodium(void) {
+    return sodium_init() >= 0 ? DPAMP_OK
+                              : DPI_FAIL(DPAMP_INTERNAL, "", "libsodium could not be initialised");
+}
+
+dpamp_status dpi_key_from_system(dpamp_key *key) {
+    DPI_TRY(start_sodium());
+    randombytes_buf(key->bytes, sizeof key->bytes);
+    return DPAMP_OK;
+}
+
+dpamp_status dpi_key_from_seed(uint64_t seed, dpamp_key *key) {
+    DPI_TRY(start_sodium());
+    uint64_t portable = htole64(seed);
+    crypto_generichash(key->bytes, sizeof key->bytes, (const uint8_t *)&portable, sizeof portable,
+                       NULL, 0);
+    return DPAMP_OK;
+}
+
+dpamp_status dpi_key_from_bytes(const uint8_t *bytes, dpamp_key *key) {
+    DPI_TRY(start_sodium());
+    memcpy(key->bytes, bytes, sizeof key->bytes);
+    return DPAMP_OK;
+}
+
+dpamp_key dpi_key_derive(const dpamp_key *parent, const uint8_t *plan_hash, const char *purpose) {
+    dpamp_key derived;
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, parent->bytes, sizeof parent->bytes, sizeof derived.bytes);
+    crypto_generichash_update(&state, plan_hash, crypto_generichash_BYTES);
+    crypto_generichash_update(&state, (const uint8_t *)purpose, strlen(purpose));
+    crypto_generichash_final(&state, derived.bytes, sizeof derived.bytes);
+    sodium_memzero(&state, sizeof state);
+    return derived;
+}
+
+static dpamp_status move_to_heap(dpamp_key *local, dpamp_key **key) {
+    dpamp_key *created = DPI_NEW(dpamp_key, 1);
+    if (created != NULL) {
+        *created = *local;
+        *key = created;
+    }
+    sodium_memzero(local, sizeof *local);
+    return created != NULL ? DPAMP_OK : DPAMP_OUT_OF_MEMORY;
+}
+
+static dpamp_status check_size(uint64_t size) {
+    if (size == DPAMP_KEY_BYTES) {
+        return DPAMP_OK;
+    }
+    return DPI_FAIL(DPAMP_INVALID, "size", "size is %" PRIu64 ", but a key has %d bytes", size,
+                    DPAMP_KEY_BYTES);
+}
+
+uint64_t dpamp_key_bytes(void) {
+    return DPAMP_KEY_BYTES;
+}
+
+dpamp_status dpamp_key_create(dpamp_key **key) {
+    DPI_REQUIRE(key);
+    dpamp_key local;
+    DPI_TRY(dpi_key_from_system(&local));
+    return move_to_heap(&local, key);
+}
+
+dpamp_status dpamp_key_from_seed(uint64_t seed, dpamp_key **key) {
+    DPI_REQUIRE(key);
+    dpamp_key local;
+    DPI_TRY(dpi_key_from_seed(seed, &local));
+    return move_to_heap(&local, key);
+}
+
+dpamp_status dpamp_key_import(const uint8_t *bytes, uint64_t size, dpamp_key **key) {
+    DPI_REQUIRE(bytes);
+    DPI_REQUIRE(key);
+    DPI_TRY(check_size(size));
+    dpamp_key local;
+    DPI_TRY(dpi_key_from_bytes(bytes, &local));
+    return move_to_heap(&local, key);
+}
+
+dpamp_status dpamp_key_export(const dpamp_key *key, uint8_t *bytes, uint64_t size) {
+    DPI_REQUIRE(key);
+    DPI_REQUIRE(bytes);
+    DPI_TRY(check_size(size));
+    memcpy(bytes, key->bytes, sizeof key->bytes);
+    return DPAMP_OK;
+}
+
+void dpamp_key_free(dpamp_key *key) {
+    dpi_free_secret(key, sizeof *key);
+}

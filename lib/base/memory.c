@@ -1,0 +1,37 @@
+#include "base/memory.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ALIGNMENT = 64
+};
+
+void *dpi_allocate(uint64_t count, size_t size) {
+    size_t bytes = 0;
+    void *memory = NULL;
+    if (!__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2) {
+        memory = aligned_alloc(ALIGNMENT, (bytes / ALIGNMENT + 1) * ALIGNMENT);
+    }
+    if (memory == NULL) {
+        dpi_set_error("", "could not allocate %.0f bytes", (double)count * (double)size);
+        return NULL;
+    }
+    return memset(memory, 0, bytes);
+}
+
+void dpi_free(void *memory) {
+    free(memory);
+}
+
+void dpi_free_secret(void *memory, size_t bytes) {
+    if (memory != NULL) {
+        sodium_memzero(memory, bytes);
+    }
+    free(memory);
+}
+
+void dpamp_buffer_free(void *buffer) {
+    dpi_free(buffer);
+}

@@ -1,0 +1,25 @@
+/* The law D of the number of dummies in a batch. */
+#ifndef DPI_PADDING_COUNT_LAW_H
+#define DPI_PADDING_COUNT_LAW_H
+
+#include "base/stream.h"
+
+#include <dpamp/plan.h>
+
+typedef struct dpi_count_law {
+    dpamp_dummy_law kind;
+    double mean;  /* 0 without dummies */
+    double shape; /* 0 unless negative binomial */
+} dpi_count_law;
+
+dpamp_status dpi_count_law_check(const dpi_count_law *law);
+
+/* log D(count), to 1e-12 or better wherever D(count) is above 1e-300, at any mean. */
+double dpi_count_law_log_mass(const dpi_count_law *law, uint64_t count);
+
+/* r(count) = D(count - 1) / D(count), and r(0) = 0. */
+double dpi_count_law_ratio(const dpi_count_law *law, uint64_t count);
+
+uint64_t dpi_count_law_draw(const dpi_count_law *law, dpi_stream *stream);
+
+#endif

@@ -1,0 +1,62 @@
+#ifndef DPI_PLAN_PLAN_H
+#define DPI_PLAN_PLAN_H
+
+#include "padding/count_law.h"
+#include "schedule/schedule.h"
+#include "strategy/strategy.h"
+
+#include <dpamp/builder.h>
+#include <jansson.h>
+
+/* Consecutive parameters that belong to one part of the model. */
+typedef struct dpi_segment {
+    uint64_t parameters;
+    int64_t part; /* a submodel, a dropout unit or DPAMP_SHARED_PART */
+} dpi_segment;
+
+typedef struct dpi_split {
+    uint64_t parts;          /* submodels or dropout units; 1 without a split */
+    double keep_probability; /* 0 unless the parts are dropout units */
+    double shared_fraction;
+    uint64_t segment_count; /* 0 for a plan that is only accounted */
+    dpi_segment *segments;
+} dpi_split;
+
+typedef struct dpi_guarantee {
+    double epsilon;
+    double delta;        /* 0 if the plan records no guarantee */
+    dpamp_method method; /* never DPAMP_METHOD_AUTO */
+} dpi_guarantee;
+
+/* Every plan that exists has passed validation. */
+struct dpamp_plan {
+    const dpi_schedule *schedule;
+    dpi_shape shape;
+    dpamp_strategy *strategy; /* never NULL */
+    dpi_count_law dummies;
+    uint64_t honest_parties; /* 0: each party draws the whole law */
+    uint64_t max_batch;      /* 0: no truncation */
+    bool observable_counts;
+    dpi_split split;
+    uint64_t records; /* 0: not set */
+    double sigma;     /* 0: not set */
+    double clip_norm;
+    dpamp_divisor divisor_kind;
+    double divisor; /* the given constant, or records * rate; 0 if there is neither */
+    dpi_guarantee guarantee;
+    uint8_t hash[DPAMP_PLAN_HASH_BYTES]; /* of all the above but the guarantee */
+};
+
+dpamp_status dpi_plan_copy(const dpamp_plan *plan, dpamp_plan **copy);
+
+dpamp_status dpi_plan_calibrated(const dpamp_plan *plan, double sigma, dpi_guarantee guarantee,
+                                 dpamp_plan **calibrated);
+
+/* The d of the split's analysis: the submodels, or floor(1 / keep_probability). */
+uint64_t dpi_split_choices(const dpi_split *split);
+
+/* A plan as a member of another document. */
+dpamp_status dpi_plan_to_object(const dpamp_plan *plan, json_t **object);
+dpamp_status dpi_plan_from_object(json_t *object, dpamp_plan **plan);
+
+#endif

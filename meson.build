@@ -1,0 +1,37 @@
+project(
+  'libdpamp',
+  'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=0.61',
+  default_options: [
+    'c_std=c11',
+    'warning_level=2',
+    'buildtype=debugoptimized',
+    'default_library=both',
+  ],
+)
+
+cc = meson.get_compiler('c')
+
+# Contraction would make results depend on the instruction set; kernels that want FMA ask for it.
+add_project_arguments('-D_DEFAULT_SOURCE', '-ffp-contract=off', language: 'c')
+add_project_arguments(
+  cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla'),
+  language: 'c',
+)
+
+public_include = include_directories('include')
+
+subdir('lib')
+subdir('pkgconfig')
+subdir('tools')
+if get_option('examples')
+  subdir('docs/examples')
+endif
+if get_option('tests')
+  subdir('tests')
+endif
+if get_option('benchmarks')
+  subdir('bench')
+endif

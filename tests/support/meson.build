@@ -1,0 +1,13 @@
+test_env = {'CK_DEFAULT_TIMEOUT': '240', 'OPENBLAS_NUM_THREADS': '1'}
+test_include = include_directories('..')
+test_dep = declare_dependency(
+  link_with: static_library(
+    'test-support',
+    run_command('sh', '-c', 'ls *.c', check: true).stdout().split(),
+    include_directories: test_include,
+    dependencies: [internal_dep, check_dep],
+  ),
+  compile_args: '-DTESTS_FOLDER="@0@"'.format(meson.project_source_root() / 'tests'),
+  include_directories: test_include,
+  dependencies: [internal_dep, check_dep],
+)
