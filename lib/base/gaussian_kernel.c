@@ -1,0 +1,177 @@
+/* The Box-Muller transform of ChaCha20's keystream.
+ *
+ * Group g uses blocks 16g to 16g + 15. Words 4j to 4j + 3 of its block i give its normals 32j + i
+ * and 32j + 16 + i. That order lets each vector lane run one block, with no transposition.
+ * Reading the same keystream from libsodium would take longer than all of this.
+ *
+ * The logarithm, sine and cosine are series in +, *, / and sqrt alone, which IEEE 754 fixes to the
+ * bit. A mathematics library promises no such thing from one release to the next. */
+#include "base/gaussian_kernel.h"
+
+#include <endian.h>
+#include <math.h>
+#include <sodium.h>
+#include <string.h>
+
+typedef uint32_t words __attribute__((vector_size(DPI_VECTOR_BYTES)));
+typedef uint64_t integers __attribute__((vector_size(DPI_VECTOR_BYTES)));
+typedef double reals __attribute__((vector_size(DPI_VECTOR_BYTES)));
+
+enum {
+    LANES = DPI_VECTOR_BYTES / sizeof(double),
+    BLOCK_WORDS = 16,
+    GROUP_BLOCKS = 16,
+    COUNTER_WORD = 12
+};
+
+static inline words rotated(words value, int bits) {
+    return value << bits | value >> (32 - bits);
+}
+
+static inline void quarter_round(words *state, int a, int b, int c, int d) {
+    state[a] += state[b];
+    state[d] = rotated(state[d] ^ state[a], 16);
+    state[c] += state[d];
+    state[b] = rotated(state[b] ^ state[c], 12);
+    state[a] += state[b];
+    state[d] = rotated(state[d] ^ state[a], 8);
+    state[c] += state[d];
+    state[b] = rotated(state[b] ^ state[c], 7);
+}
+
+static void chacha20(const words *input, words *output) {
+    words state[BLOCK_WORDS];
+#pragma GCC unroll 16
+    for (int i = 0; i < BLOCK_WORDS; i++) {
+        state[i] = input[i];
+    }
+    for (int round = 0; round < 20; round += 2) {
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) {
+            quarter_round(state, i, 4 + i, 8 + i, 12 + i);
+        }
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) {
+            quarter_round(state, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4);
+        }
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < BLOCK_WORDS; i++) {
+        output[i] = state[i] + input[i];
+    }
+}
+
+static void set_key_and_nonce(words *input, const dpamp_key *key, uint64_t nonce) {
+    uint32_t start[BLOCK_WORDS] = {
+        [14] = htole32((uint32_t)nonce), [15] = htole32((uint32_t)(nonce >> 32))};
+    static const uint8_t constant[16] = "expand 32-byte k";
+    memcpy(start, constant, sizeof constant);
+    memcpy(start + 4, key->bytes, sizeof key->bytes);
+    for (int i = 0; i < BLOCK_WORDS; i++) {
+        input[i] = (words){0} + le32toh(start[i]);
+    }
+    sodium_memzero(start, sizeof start);
+}
+
+/* The low halves of the 64-bit lanes take LANES blocks from `block` on, and the high halves the
+ * next LANES. `block` is a multiple of 2 * LANES, so nothing carries. */
+static void set_counters(words *input, uint64_t block) {
+    integers lanes = {0};
+#pragma GCC unroll 8
+    for (uint64_t i = 0; i < LANES; i++) {
+        lanes[i] = i | (i + LANES) << 32;
+    }
+    input[COUNTER_WORD] = (words)lanes + (uint32_t)block;
+    input[COUNTER_WORD + 1] = (words){0} + (uint32_t)(block >> 32);
+}
+
+/* Exact below 2^52. */
+static inline reals to_real(integers value) {
+    return (reals)(value | UINT64_C(0x433) << 52) - 0x1p52;
+}
+
+static inline reals series(reals x, const double *coefficients, int terms) {
+    reals sum = (reals){0} + coefficients[terms - 1];
+#pragma GCC unroll 16
+    for (int i = terms - 2; i >= 0; i--) {
+        sum = sum * x + coefficients[i];
+    }
+    return sum;
+}
+
+/* sqrt(-2 log u). With u = 2^e m and m within a factor sqrt(2) of 1, log m = 2 atanh(s) for
+ * s = (m - 1) / (m + 1), and the terms left out are below 2^-55 of the sum. */
+static inline reals radius_of(reals uniform) {
+    static const double atanh_terms[] = {1.0,      1.0 / 3,  1.0 / 5,  1.0 / 7,  1.0 / 9,
+                                         1.0 / 11, 1.0 / 13, 1.0 / 15, 1.0 / 17, 1.0 / 19};
+    const uint64_t one = UINT64_C(0x3ff) << 52;
+    const uint64_t root_of_half = UINT64_C(0x3fe6a09e667f3bcd);
+    integers biased_exponent = ((integers)uniform + (one - root_of_half)) >> 52;
+    reals m = (reals)((integers)uniform - (biased_exponent << 52) + one);
+    reals s = (m - 1.0) / (m + 1.0);
+    reals radius = (1023.0 - to_real(biased_exponent)) * (2 * M_LN2) -
+                   4.0 * s * series(s * s, atanh_terms, 10);
+#pragma GCC unroll 8
+    for (int i = 0; i < LANES; i++) {
+        radius[i] = sqrt(radius[i]);
+    }
+    return radius;
+}
+
+/* Of 128 bits, 73 give the radius, which so reaches 10.1; 52 give an angle below pi/4, where the
+ * terms left out are below 2^-53 of the sum; and 3 reflect it into one of the eight octants. */
+static inline void box_muller(const integers *word, double *first, double *second) {
+    static const double sine_terms[] = {
+        1.0,          -1.0 / 6,        1.0 / 120,        -1.0 / 5040,
+        1.0 / 362880, -1.0 / 39916800, 1.0 / 6227020800, -1.0 / 1307674368000};
+    static const double cosine_terms[] = {1.0,
+                                          -1.0 / 2,
+                                          1.0 / 24,
+                                          -1.0 / 720,
+                                          1.0 / 40320,
+                                          -1.0 / 3628800,
+                                          1.0 / 479001600,
+                                          -1.0 / 87178291200,
+                                          1.0 / 20922789888000};
+    reals fraction = to_real(word[1] << 10 | (word[2] >> 3 & 0x1ff) << 1 | 1) * 0x1p-42;
+    reals radius = radius_of((to_real(word[0]) + fraction) * 0x1p-32);
+    reals angle = (to_real(word[3] << 20 | word[2] >> 12) + 0.5) * (M_PI_4 * 0x1p-52);
+    integers x = (integers)(radius * series(angle * angle, cosine_terms, 9));
+    integers y = (integers)(radius * (angle * series(angle * angle, sine_terms, 8)));
+    integers swap = (x ^ y) & -(word[2] >> 2 & 1);
+    x ^= swap ^ word[2] << 63;
+    y ^= swap ^ word[2] >> 1 << 63;
+    memcpy(first, &x, sizeof x);
+    memcpy(second, &y, sizeof y);
+}
+
+static void transform(const words *keystream, double *normals) {
+    for (size_t pair = 0; pair < BLOCK_WORDS / 4; pair++) {
+#pragma GCC unroll 2
+        for (size_t half = 0; half < 2; half++) {
+            integers word[4];
+#pragma GCC unroll 4
+            for (size_t i = 0; i < 4; i++) {
+                word[i] = (integers)keystream[4 * pair + i] >> (32 * half) & UINT32_MAX;
+            }
+            double *first = normals + 2 * pair * GROUP_BLOCKS + half * LANES;
+            box_muller(word, first, first + GROUP_BLOCKS);
+        }
+    }
+}
+
+void DPI_KERNEL(dpi_gaussian_groups)(const dpamp_key *key, uint64_t nonce, uint64_t first_group,
+                                     size_t groups, double *normals) {
+    words input[BLOCK_WORDS];
+    words keystream[BLOCK_WORDS];
+    set_key_and_nonce(input, key, nonce);
+    for (size_t group = 0; group < groups; group++) {
+        for (size_t block = 0; block < GROUP_BLOCKS; block += 2 * (size_t)LANES) {
+            set_counters(input, (first_group + group) * GROUP_BLOCKS + block);
+            chacha20(input, keystream);
+            transform(keystream, normals + group * DPI_GAUSSIAN_GROUP + block);
+        }
+    }
+    sodium_memzero(input, sizeof input);
+    sodium_memzero(keystream, sizeof keystream);
+}
