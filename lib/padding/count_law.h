@@ -6,6 +6,10 @@
 
 #include <dpamp/plan.h>
 
+/* With the largest mean, these keep every count far below 2^53. A share's shape may be smaller. */
+#define DPI_MIN_DUMMY_SHAPE 1e-3
+#define DPI_MAX_DUMMY_SHAPE 1e9
+
 typedef struct dpi_count_law {
     dpamp_dummy_law kind;
     double mean;  /* 0 without dummies */
@@ -20,6 +24,10 @@ double dpi_count_law_log_mass(const dpi_count_law *law, uint64_t count);
 /* r(count) = D(count - 1) / D(count), and r(0) = 0. */
 double dpi_count_law_ratio(const dpi_count_law *law, uint64_t count);
 
+/* The law whose sum over `parties` independent draws is `law`. */
+dpi_count_law dpi_count_law_share(const dpi_count_law *law, uint64_t parties);
+
+/* By rejection, so exact at any mean and shape but for rounding. */
 uint64_t dpi_count_law_draw(const dpi_count_law *law, dpi_stream *stream);
 
 #endif

@@ -1,0 +1,31 @@
+/* Checks and table entries that several schedules share. */
+#ifndef DPI_SCHEDULE_SHAPE_H
+#define DPI_SCHEDULE_SHAPE_H
+
+#include "schedule/schedule.h"
+
+/* b = 1. `instead` names a schedule that does keep participations apart. */
+dpamp_status dpi_shape_check_one_band(const dpi_shape *shape, const char *instead);
+
+/* 1 <= K <= T and b <= T / K, for an exact K. */
+dpamp_status dpi_shape_check_separation(const dpi_shape *shape);
+
+/* `divisor`, the setting called `name`, divides T. The error names the nearest T that works. */
+dpamp_status dpi_shape_check_divides(const dpi_shape *shape, const char *name, uint64_t divisor);
+
+uint64_t dpi_shape_participations(const dpi_shape *shape);
+uint64_t dpi_shape_bands(const dpi_shape *shape);
+
+/* Every step has the rate as its probability. */
+dpamp_status dpi_shape_flat_marginals(const dpi_shape *shape, double *probabilities);
+
+/* How many of the steps 0 to steps - 1 equal `residue` modulo `modulus`. */
+static inline uint64_t dpi_count_in_class(uint64_t steps, uint64_t residue, uint64_t modulus) {
+    return (steps + modulus - 1 - residue) / modulus;
+}
+
+/* A uniform K of T is a mixture, over the partitions of the steps into K blocks of floor(T / K) or
+ * ceil(T / K), of choosing 1 in each block. Revealing the partition can only help an adversary. */
+dpi_recipe dpi_allocation_recipe(uint64_t steps, uint64_t participations, uint64_t epochs);
+
+#endif
