@@ -19,7 +19,7 @@ typedef struct dpi_batch {
     const int64_t *slots;
     const double *weights; /* 0 for DPAMP_DUMMY, and otherwise 1 */
     uint64_t count;        /* of this rank's slots, with any filling up to a physical size */
-    uint64_t padded_count; /* of all ranks' slots, without filling: the same on every rank */
+    uint64_t padded_count; /* of all ranks, without filling; 0 with neither dummies nor a maximum */
 } dpi_batch;
 
 /* These check their arguments, and mean, the same as the sampler's and the padder's calls. */
