@@ -11,6 +11,13 @@ struct dpamp_strategy {
     double coefficients[];
 };
 
+/* With all coefficients 0: fill them in, then normalize. */
+dpamp_status dpi_strategy_create(uint64_t bands, dpamp_strategy **strategy);
+
+/* Checks the coefficients and scales them to norm 1, rounding down. Doing so again changes no bit,
+ * so a saved strategy comes back exactly. */
+dpamp_status dpi_strategy_normalize(dpamp_strategy *strategy);
+
 dpamp_status dpi_strategy_copy(const dpamp_strategy *strategy, dpamp_strategy **copy);
 
 #endif

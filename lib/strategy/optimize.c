@@ -1,0 +1,130 @@
+#include "base/limits.h"
+#include "strategy/error.h"
+#include "strategy/strategy.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <nlopt.h>
+#include <string.h>
+
+enum {
+    HISTORY = 20,
+    MOST_EVALUATIONS = 2000
+};
+
+/* The search ends when the error improves by less than this share of itself. */
+#define TOLERANCE 1e-13
+
+typedef struct search {
+    dpamp_context context;
+    dpi_prefix_error error;
+    nlopt_opt optimizer;
+    dpamp_strategy *best;
+    double best_loss;
+    double done;
+    dpamp_status status;
+} search;
+
+/* The gain of each step falls about geometrically, so its logarithm measures the progress. */
+static void keep_if_best(search *state, const double *coefficients, double loss) {
+    if (loss < state->best_loss) {
+        double done = log(state->best_loss - loss) / log(TOLERANCE);
+        state->done = fmin(1, fmax(state->done, done));
+        state->best_loss = loss;
+        memcpy(state->best->coefficients, coefficients, state->best->bands * sizeof(double));
+    }
+    if (state->status == DPAMP_OK) {
+        state->status = dpi_report_progress(&state->context, "optimising the noise", state->done);
+    }
+    if (state->status != DPAMP_OK) {
+        nlopt_force_stop(state->optimizer);
+    }
+}
+
+/* The logarithm of the mean squared error at norm 1. The logarithm tames the growth of the error
+ * where C^-1 is unstable, which a line search may visit. */
+static double loss(unsigned bands, const double *coefficients, double *gradient, void *user) {
+    search *state = user;
+    dpi_prefix_error_evaluate(&state->error, coefficients);
+    double mean_square = fmin(state->error.mean_square, 1e200);
+    double square_norm = 0;
+    for (unsigned i = 0; i < bands; i++) {
+        square_norm += coefficients[i] * coefficients[i];
+    }
+    if (gradient != NULL) {
+        memset(gradient, 0, bands * sizeof *gradient);
+        if (mean_square == state->error.mean_square) {
+            dpi_prefix_error_gradient(&state->error, gradient);
+        }
+        for (unsigned i = 0; i < bands; i++) {
+            gradient[i] = gradient[i] / mean_square + 2 * coefficients[i] / square_norm;
+        }
+    }
+    double value = log(mean_square * square_norm);
+    keep_if_best(state, coefficients, value);
+    return value;
+}
+
+/* The square root of the prefix-sum matrix, cut to the bands. */
+static void write_start(dpamp_strategy *start) {
+    start->coefficients[0] = 1;
+    for (uint64_t i = 1; i < start->bands; i++) {
+        start->coefficients[i] = start->coefficients[i - 1] * (1 - 0.5 / (double)i);
+    }
+}
+
+/* However L-BFGS ends, the best point that it saw is a valid strategy. */
+static dpamp_status descend(search *state, dpamp_strategy *point) {
+    state->optimizer = nlopt_create(NLOPT_LD_LBFGS, (unsigned)point->bands);
+    nlopt_result outcome = NLOPT_OUT_OF_MEMORY;
+    if (state->optimizer != NULL) {
+        nlopt_set_min_objective(state->optimizer, loss, state);
+        nlopt_set_lower_bounds1(state->optimizer, 0);
+        nlopt_set_vector_storage(state->optimizer, HISTORY);
+        nlopt_set_ftol_rel(state->optimizer, TOLERANCE);
+        nlopt_set_maxeval(state->optimizer, MOST_EVALUATIONS);
+        double reached = 0;
+        outcome = nlopt_optimize(state->optimizer, point->coefficients, &reached);
+        nlopt_destroy(state->optimizer);
+    }
+    if (outcome == NLOPT_OUT_OF_MEMORY) {
+        return DPI_FAIL(DPAMP_OUT_OF_MEMORY, "", "could not allocate memory for L-BFGS");
+    }
+    return state->status;
+}
+
+static dpamp_status improve(search *state, uint64_t steps) {
+    DPI_TRY(
+        dpi_prefix_error_create(&state->context, steps, state->best->bands, true, &state->error));
+    dpamp_strategy *point = NULL;
+    dpamp_status status = dpi_strategy_copy(state->best, &point);
+    if (status == DPAMP_OK) {
+        status = descend(state, point);
+    }
+    dpamp_strategy_free(point);
+    dpi_prefix_error_free(&state->error);
+    DPI_TRY(status);
+    return dpi_strategy_normalize(state->best);
+}
+
+dpamp_status dpamp_strategy_optimize(const dpamp_context *context, uint64_t steps, uint64_t bands,
+                                     dpamp_strategy **strategy) {
+    DPI_REQUIRE(strategy);
+    DPI_TRY(dpi_check_count("steps", steps, 0, DPI_MAX_STEPS));
+    DPI_TRY(dpi_check_count("bands", bands, 1, DPI_MAX_BANDS));
+    if (bands > 1 && bands > steps) {
+        return DPI_FAIL(DPAMP_INVALID, "bands",
+                        "bands is %" PRIu64 ", but must be at most the %" PRIu64 " steps", bands,
+                        steps);
+    }
+    search state = {.context = dpi_context_or_default(context), .best_loss = INFINITY};
+    DPI_TRY(dpi_strategy_create(bands, &state.best));
+    write_start(state.best);
+    dpamp_status status = bands > 1 ? improve(&state, steps) : DPAMP_OK;
+    if (status != DPAMP_OK) {
+        dpamp_strategy_free(state.best);
+        return status;
+    }
+    *strategy = state.best;
+    return DPAMP_OK;
+}
