@@ -8,6 +8,9 @@
 #include <dpamp/builder.h>
 #include <jansson.h>
 
+#define DPI_MAX_SEGMENTS UINT64_C(100000)
+#define DPI_MAX_PARTIES UINT64_C(1000000000)
+
 /* Consecutive parameters that belong to one part of the model. */
 typedef struct dpi_segment {
     uint64_t parameters;
@@ -43,6 +46,7 @@ struct dpamp_plan {
     double clip_norm;
     dpamp_divisor divisor_kind;
     double divisor; /* the given constant, or records * rate; 0 if there is neither */
+    bool has_given_divisor;
     dpi_guarantee guarantee;
     uint8_t hash[DPAMP_PLAN_HASH_BYTES]; /* of all the above but the guarantee */
 };
@@ -52,8 +56,28 @@ dpamp_status dpi_plan_copy(const dpamp_plan *plan, dpamp_plan **copy);
 dpamp_status dpi_plan_calibrated(const dpamp_plan *plan, double sigma, dpi_guarantee guarantee,
                                  dpamp_plan **calibrated);
 
-/* The d of the split's analysis: the submodels, or floor(1 / keep_probability). */
+/* Whether there are several submodels, or dropout. */
+bool dpi_split_is_used(const dpi_split *split);
+
+/* The d of the split's analysis: the submodels, or floor(1 / keep_probability). The quotient is
+ * rounded, so that 0.1 gives 10: a unit must be kept with probability at most 1 / d exactly. */
 uint64_t dpi_split_choices(const dpi_split *split);
+
+/* Refuses settings that are each in range but together outside the mathematics. */
+dpamp_status dpi_plan_validate(const dpamp_plan *plan);
+
+dpamp_status dpi_guarantee_check(const dpi_guarantee *guarantee);
+
+/* Fills in the hash from the other members. */
+dpamp_status dpi_plan_rehash(dpamp_plan *plan);
+
+/* Ties the recorded guarantee to the plan's hash. It has DPAMP_PLAN_HASH_BYTES bytes. */
+void dpi_plan_guarantee_checksum(const dpamp_plan *plan, uint8_t *checksum);
+
+/* How files and hashes spell these. */
+#define DPI_PLAN_FORMAT "dpamp-plan"
+#define DPI_PLAN_VERSION 1
+const char *dpi_dummy_law_name(dpamp_dummy_law law);
 
 /* A plan as a member of another document. */
 dpamp_status dpi_plan_to_object(const dpamp_plan *plan, json_t **object);

@@ -1,0 +1,292 @@
+/* Each setter checks its own value. What depends on several is checked when the plan is built. */
+#include "base/limits.h"
+#include "base/memory.h"
+#include "plan/plan.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* Squares and quotients of these stay far from overflow. */
+#define LEAST_SCALE 1e-30
+#define MOST_SCALE 1e30
+
+struct dpamp_builder {
+    dpamp_plan *draft; /* not validated; its rate, participations and hash are not in use */
+    enum {
+        FREQUENCY_UNSET,
+        FREQUENCY_RATE,
+        FREQUENCY_PARTICIPATIONS
+    } frequency_kind;
+    double frequency;
+    uint64_t segment_capacity;
+};
+
+const char *dpamp_schedule_name(uint64_t index) {
+    const dpi_schedule *schedule = dpi_schedule_at(index);
+    return schedule != NULL ? schedule->name : NULL;
+}
+
+static dpamp_status start_from(const dpamp_plan *plan, dpamp_builder **builder) {
+    dpamp_builder *created = DPI_NEW(dpamp_builder, 1);
+    if (created == NULL || dpi_plan_copy(plan, &created->draft) != DPAMP_OK) {
+        dpi_free(created);
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    created->draft->guarantee = (dpi_guarantee){0};
+    created->segment_capacity = plan->split.segment_count;
+    *builder = created;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_create(const char *schedule, uint64_t steps, dpamp_builder **builder) {
+    DPI_REQUIRE(schedule);
+    DPI_REQUIRE(builder);
+    dpamp_plan defaults = {
+        .shape = {.steps = steps, .epochs = 1, .bands = 1}, .split.parts = 1, .clip_norm = 1};
+    DPI_TRY(dpi_schedule_find(schedule, &defaults.schedule));
+    DPI_TRY(dpi_check_count("steps", steps, 0, DPI_MAX_STEPS));
+    DPI_TRY(dpamp_strategy_from_decay(0, 1, &defaults.strategy));
+    dpamp_status status = start_from(&defaults, builder);
+    dpamp_strategy_free(defaults.strategy);
+    return status;
+}
+
+dpamp_status dpamp_builder_from_plan(const dpamp_plan *plan, dpamp_builder **builder) {
+    DPI_REQUIRE(plan);
+    DPI_REQUIRE(builder);
+    DPI_TRY(start_from(plan, builder));
+    return dpamp_builder_set_rate(*builder, plan->shape.rate);
+}
+
+void dpamp_builder_free(dpamp_builder *builder) {
+    if (builder != NULL) {
+        dpamp_plan_free(builder->draft);
+    }
+    dpi_free(builder);
+}
+
+dpamp_status dpamp_builder_set_rate(dpamp_builder *builder, double rate) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(dpi_check_range("rate", rate, 0, 1));
+    builder->frequency_kind = FREQUENCY_RATE;
+    builder->frequency = fabs(rate);
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_participations(dpamp_builder *builder, double participations) {
+    DPI_REQUIRE(builder);
+    uint64_t steps = builder->draft->shape.steps;
+    if (!(participations >= 0 && participations <= (double)steps)) {
+        return DPI_FAIL(DPAMP_INVALID, "participations",
+                        "participations is %.15g, but must be from 0 to the %" PRIu64 " steps",
+                        participations, steps);
+    }
+    builder->frequency_kind = FREQUENCY_PARTICIPATIONS;
+    builder->frequency = fabs(participations);
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_epochs(dpamp_builder *builder, uint64_t epochs) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(dpi_check_count("epochs", epochs, 1, DPI_MAX_STEPS));
+    builder->draft->shape.epochs = epochs;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_records(dpamp_builder *builder, uint64_t records) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(dpi_check_count("records", records, 1, DPI_MAX_RECORDS));
+    builder->draft->records = records;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_sigma(dpamp_builder *builder, double sigma) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(dpi_check_range("sigma", sigma, DPI_MIN_SIGMA, DPI_MAX_SIGMA));
+    builder->draft->sigma = sigma;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_clip_norm(dpamp_builder *builder, double clip_norm) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(dpi_check_range("clip_norm", clip_norm, LEAST_SCALE, MOST_SCALE));
+    builder->draft->clip_norm = clip_norm;
+    return DPAMP_OK;
+}
+
+static dpamp_status check_divisor(dpamp_divisor kind, double constant) {
+    switch (kind) {
+    case DPAMP_DIVISOR_CONSTANT:
+        return dpi_check_range("divisor", constant, LEAST_SCALE, MOST_SCALE);
+    case DPAMP_DIVISOR_PADDED_COUNT:
+        return DPAMP_OK;
+    case DPAMP_DIVISOR_BATCH_SIZE:
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "divisor",
+                        "divisor cannot be the realised batch size: the noise's variance would "
+                        "then reveal that size, and with it whether a record took part, whatever "
+                        "sigma is. Divide by a public constant, or by the padded count");
+    }
+    return DPI_FAIL(DPAMP_INVALID, "divisor", "divisor is of the unknown kind %d", (int)kind);
+}
+
+dpamp_status dpamp_builder_set_divisor(dpamp_builder *builder, dpamp_divisor kind,
+                                       double constant) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(check_divisor(kind, constant));
+    builder->draft->divisor_kind = kind;
+    builder->draft->divisor = kind == DPAMP_DIVISOR_CONSTANT ? constant : 0;
+    builder->draft->has_given_divisor = true;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_strategy(dpamp_builder *builder, const dpamp_strategy *strategy) {
+    DPI_REQUIRE(builder);
+    DPI_REQUIRE(strategy);
+    dpamp_strategy *copy = NULL;
+    DPI_TRY(dpi_strategy_copy(strategy, &copy));
+    dpamp_strategy_free(builder->draft->strategy);
+    builder->draft->strategy = copy;
+    builder->draft->shape.bands = copy->bands;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_dummies(dpamp_builder *builder, dpamp_dummy_law law, double mean,
+                                       double shape) {
+    DPI_REQUIRE(builder);
+    dpi_count_law dummies = {.kind = law,
+                             .mean = law != DPAMP_DUMMIES_NONE ? mean : 0,
+                             .shape = law == DPAMP_DUMMIES_NEGATIVE_BINOMIAL ? shape : 0};
+    DPI_TRY(dpi_count_law_check(&dummies));
+    builder->draft->dummies = dummies;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_honest_parties(dpamp_builder *builder, uint64_t parties) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(dpi_check_count("honest_parties", parties, 0, DPI_MAX_PARTIES));
+    builder->draft->honest_parties = parties;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_max_batch(dpamp_builder *builder, uint64_t max_batch) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(dpi_check_count("max_batch", max_batch, 0, DPI_MAX_RECORDS));
+    builder->draft->max_batch = max_batch;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_observable_counts(dpamp_builder *builder, bool observable) {
+    DPI_REQUIRE(builder);
+    builder->draft->observable_counts = observable;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_submodels(dpamp_builder *builder, uint64_t submodels) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(dpi_check_count("submodels", submodels, 1, DPI_MAX_SUBMODELS));
+    builder->draft->split.parts = submodels;
+    builder->draft->split.keep_probability = 0;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_dropout(dpamp_builder *builder, uint64_t units,
+                                       double keep_probability) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(dpi_check_count("units", units, 1, DPI_MAX_SUBMODELS));
+    DPI_TRY(dpi_check_range("keep_probability", keep_probability, 1.0 / DPI_MAX_SUBMODELS, 1));
+    builder->draft->split.parts = units;
+    builder->draft->split.keep_probability = keep_probability;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_set_shared_fraction(dpamp_builder *builder, double fraction) {
+    DPI_REQUIRE(builder);
+    if (!(fraction >= 0 && fraction < 1)) {
+        return DPI_FAIL(DPAMP_INVALID, "shared_fraction",
+                        "shared_fraction is %.15g, but must be at least 0 and below 1", fraction);
+    }
+    builder->draft->split.shared_fraction = fabs(fraction);
+    return DPAMP_OK;
+}
+
+static dpamp_status make_room_for_segment(dpamp_builder *builder) {
+    dpi_split *split = &builder->draft->split;
+    if (split->segment_count == DPI_MAX_SEGMENTS) {
+        return DPI_FAIL(DPAMP_OVER_LIMIT, "partition",
+                        "partition has more than %" PRIu64 " stretches of parameters: put each "
+                        "part's parameters side by side",
+                        DPI_MAX_SEGMENTS);
+    }
+    if (split->segment_count < builder->segment_capacity) {
+        return DPAMP_OK;
+    }
+    uint64_t capacity = 2 * split->segment_count + 16;
+    dpi_segment *larger = DPI_NEW(dpi_segment, capacity);
+    if (larger == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    if (split->segment_count > 0) {
+        memcpy(larger, split->segments, split->segment_count * sizeof *larger);
+    }
+    dpi_free(split->segments);
+    split->segments = larger;
+    builder->segment_capacity = capacity;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_append_part(dpamp_builder *builder, uint64_t parameters, int64_t part) {
+    DPI_REQUIRE(builder);
+    DPI_TRY(dpi_check_count("parameters", parameters, 1, DPI_MAX_PARAMETERS));
+    DPI_TRY(dpi_check_range("part", (double)part, DPAMP_SHARED_PART, DPI_MAX_SUBMODELS - 1));
+    dpi_split *split = &builder->draft->split;
+    /* Neighbours merge, so that the hash does not depend on how the host cut its calls. */
+    if (split->segment_count > 0 && split->segments[split->segment_count - 1].part == part) {
+        dpi_segment *last = &split->segments[split->segment_count - 1];
+        DPI_TRY(
+            dpi_check_count("parameters", last->parameters + parameters, 1, DPI_MAX_PARAMETERS));
+        last->parameters += parameters;
+        return DPAMP_OK;
+    }
+    DPI_TRY(make_room_for_segment(builder));
+    split->segments[split->segment_count++] = (dpi_segment){parameters, part};
+    return DPAMP_OK;
+}
+
+static dpamp_status resolve_frequency(const dpamp_builder *builder, dpi_shape *shape) {
+    if (builder->frequency_kind == FREQUENCY_UNSET) {
+        return DPI_FAIL(DPAMP_INVALID, "rate", "rate or participations must be set");
+    }
+    const dpi_schedule *schedule = builder->draft->schedule;
+    bool is_rate = builder->frequency_kind == FREQUENCY_RATE;
+    double steps = (double)shape->steps;
+    double participations = is_rate ? builder->frequency * steps : builder->frequency;
+    if (!schedule->has_exact_participations) {
+        shape->rate = is_rate || steps == 0 ? builder->frequency : participations / steps;
+        return DPAMP_OK;
+    }
+    DPI_TRY(dpi_check_count("steps", shape->steps, 1, DPI_MAX_STEPS));
+    double whole = round(participations);
+    if (whole < 1 || fabs(participations - whole) > 1e-12 * whole) {
+        return DPI_FAIL(DPAMP_INVALID, is_rate ? "rate" : "participations",
+                        "%s is %.15g, but %s needs a whole number of participations, at least 1",
+                        is_rate ? "rate times steps" : "participations", participations,
+                        schedule->name);
+    }
+    shape->participations = (uint64_t)whole;
+    shape->rate = whole / steps;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_builder_build(const dpamp_builder *builder, dpamp_plan **plan) {
+    DPI_REQUIRE(builder);
+    DPI_REQUIRE(plan);
+    dpamp_plan built = *builder->draft;
+    DPI_TRY(resolve_frequency(builder, &built.shape));
+    if (!built.has_given_divisor) {
+        built.divisor = (double)built.records * built.shape.rate;
+    }
+    DPI_TRY(dpi_plan_validate(&built));
+    DPI_TRY(dpi_plan_rehash(&built));
+    return dpi_plan_copy(&built, plan);
+}

@@ -1,0 +1,146 @@
+#include "plan/plan.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+dpamp_status dpi_plan_copy(const dpamp_plan *plan, dpamp_plan **copy) {
+    dpamp_plan *created = DPI_NEW(dpamp_plan, 1);
+    if (created == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    uint64_t segments = plan->split.segment_count;
+    *created = *plan;
+    created->strategy = NULL;
+    created->split.segments = segments > 0 ? DPI_NEW(dpi_segment, segments) : NULL;
+    if ((segments > 0 && created->split.segments == NULL) ||
+        dpi_strategy_copy(plan->strategy, &created->strategy) != DPAMP_OK) {
+        dpamp_plan_free(created);
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    if (segments > 0) {
+        memcpy(created->split.segments, plan->split.segments, segments * sizeof(dpi_segment));
+    }
+    *copy = created;
+    return DPAMP_OK;
+}
+
+dpamp_status dpi_guarantee_check(const dpi_guarantee *guarantee) {
+    DPI_TRY(dpi_check_range("epsilon", guarantee->epsilon, 0, DPI_MAX_EPSILON));
+    DPI_TRY(dpi_check_open_range("delta", guarantee->delta, 0, 1));
+    if (guarantee->method == DPAMP_METHOD_AUTO) {
+        return DPI_FAIL(DPAMP_INVALID, "method", "method is \"auto\", but must be the one used");
+    }
+    return DPAMP_OK;
+}
+
+dpamp_status dpi_plan_calibrated(const dpamp_plan *plan, double sigma, dpi_guarantee guarantee,
+                                 dpamp_plan **calibrated) {
+    /* A plan outside these ranges could be saved but not loaded. */
+    DPI_TRY(dpi_check_range("sigma", sigma, DPI_MIN_SIGMA, DPI_MAX_SIGMA));
+    if (guarantee.delta != 0) {
+        DPI_TRY(dpi_guarantee_check(&guarantee));
+    }
+    dpamp_plan changed = *plan;
+    changed.sigma = sigma;
+    changed.guarantee = guarantee;
+    DPI_TRY(dpi_plan_rehash(&changed));
+    return dpi_plan_copy(&changed, calibrated);
+}
+
+bool dpi_split_is_used(const dpi_split *split) {
+    return split->parts > 1 || split->keep_probability > 0;
+}
+
+uint64_t dpi_split_choices(const dpi_split *split) {
+    return split->keep_probability > 0 ? (uint64_t)floor(1 / split->keep_probability)
+                                       : split->parts;
+}
+
+const char *dpi_dummy_law_name(dpamp_dummy_law law) {
+    return law == DPAMP_DUMMIES_POISSON ? "poisson" : "negbin";
+}
+
+void dpamp_plan_free(dpamp_plan *plan) {
+    if (plan != NULL) {
+        dpamp_strategy_free(plan->strategy);
+        dpi_free(plan->split.segments);
+    }
+    dpi_free(plan);
+}
+
+const char *dpamp_plan_schedule(const dpamp_plan *plan) {
+    return plan != NULL ? plan->schedule->name : NULL;
+}
+
+uint64_t dpamp_plan_steps(const dpamp_plan *plan) {
+    return plan != NULL ? plan->shape.steps * plan->shape.epochs : 0;
+}
+
+uint64_t dpamp_plan_epochs(const dpamp_plan *plan) {
+    return plan != NULL ? plan->shape.epochs : 0;
+}
+
+double dpamp_plan_rate(const dpamp_plan *plan) {
+    return plan != NULL ? plan->shape.rate : 0;
+}
+
+uint64_t dpamp_plan_records(const dpamp_plan *plan) {
+    return plan != NULL ? plan->records : 0;
+}
+
+double dpamp_plan_sigma(const dpamp_plan *plan) {
+    return plan != NULL ? plan->sigma : 0;
+}
+
+double dpamp_plan_clip_norm(const dpamp_plan *plan) {
+    return plan != NULL ? plan->clip_norm : 0;
+}
+
+const dpamp_strategy *dpamp_plan_strategy(const dpamp_plan *plan) {
+    return plan != NULL ? plan->strategy : NULL;
+}
+
+dpamp_dummy_law dpamp_plan_dummy_law(const dpamp_plan *plan) {
+    return plan != NULL ? plan->dummies.kind : DPAMP_DUMMIES_NONE;
+}
+
+double dpamp_plan_dummy_mean(const dpamp_plan *plan) {
+    return plan != NULL ? plan->dummies.mean : 0;
+}
+
+double dpamp_plan_dummy_shape(const dpamp_plan *plan) {
+    return plan != NULL ? plan->dummies.shape : 0;
+}
+
+uint64_t dpamp_plan_max_batch(const dpamp_plan *plan) {
+    return plan != NULL ? plan->max_batch : 0;
+}
+
+dpamp_divisor dpamp_plan_divisor_kind(const dpamp_plan *plan) {
+    return plan != NULL ? plan->divisor_kind : DPAMP_DIVISOR_CONSTANT;
+}
+
+double dpamp_plan_divisor(const dpamp_plan *plan) {
+    return plan != NULL ? plan->divisor : 0;
+}
+
+dpamp_status dpamp_plan_guarantee(const dpamp_plan *plan, double *epsilon, double *delta,
+                                  dpamp_method *method) {
+    DPI_REQUIRE(plan);
+    if (plan->guarantee.delta == 0) {
+        return DPI_FAIL(DPAMP_INVALID, "plan", "the plan records no guarantee: calibrate it");
+    }
+    if (epsilon != NULL) {
+        *epsilon = plan->guarantee.epsilon;
+    }
+    if (delta != NULL) {
+        *delta = plan->guarantee.delta;
+    }
+    if (method != NULL) {
+        *method = plan->guarantee.method;
+    }
+    return DPAMP_OK;
+}
