@@ -1,0 +1,40 @@
+/* A secret, uniform class modulo T/K, and every step of it. */
+#include "schedule/separated.h"
+
+static dpamp_status check(const dpi_shape *shape) {
+    DPI_TRY(dpi_separated_check_cycle(shape));
+    return dpi_separated_check_divides(shape, "participations", shape->participations);
+}
+
+static uint64_t bins(const dpi_shape *shape) {
+    return shape->steps / shape->participations;
+}
+
+/* One draw decides all K steps, so they are composed before they are allocated. */
+static dpi_recipe recipe(const dpi_shape *shape, uint64_t steps) {
+    (void)steps;
+    if (shape->bands > 1) {
+        return dpi_separated_fallback(shape->participations);
+    }
+    return (dpi_recipe){
+        .terms = {
+            {.joined = shape->participations, .rate = 1, .choices = bins(shape), .repeats = 1}}};
+}
+
+static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *stream,
+                   uint32_t *steps) {
+    (void)public_class;
+    steps[0] = dpi_stream_below(stream, (uint32_t)shape->steps / (uint32_t)shape->participations);
+    return 1;
+}
+
+const dpi_schedule dpi_schedule_balls_in_bins = {
+    .name = "balls-in-bins",
+    .has_exact_participations = true,
+    .check = check,
+    .most_participations = dpi_separated_participations,
+    .marginals = dpi_separated_flat_marginals,
+    .recipe = recipe,
+    .draw = draw,
+    .period = bins,
+};

@@ -1,0 +1,31 @@
+/* A secret, uniform class modulo b, and a uniform K of its steps. */
+#include "schedule/separated.h"
+#include "schedule/subset.h"
+
+static dpamp_status check(const dpi_shape *shape) {
+    DPI_TRY(dpi_separated_check_cycle(shape));
+    return dpi_separated_check_divides(shape, "bands", shape->bands);
+}
+
+static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *stream,
+                   uint32_t *steps) {
+    (void)public_class;
+    uint32_t bands = (uint32_t)shape->bands;
+    uint32_t count = (uint32_t)shape->participations;
+    uint32_t secret_class = dpi_stream_below(stream, bands);
+    dpi_draw_subset(stream, (uint32_t)shape->steps / bands, count, steps);
+    for (uint32_t i = 0; i < count; i++) {
+        steps[i] = steps[i] * bands + secret_class;
+    }
+    return count;
+}
+
+const dpi_schedule dpi_schedule_nested_allocation = {
+    .name = "nested-allocation",
+    .has_exact_participations = true,
+    .check = check,
+    .most_participations = dpi_separated_participations,
+    .marginals = dpi_separated_flat_marginals,
+    .recipe = dpi_separated_allocation_recipe,
+    .draw = draw,
+};
