@@ -2,8 +2,8 @@
 #include "schedule/separated.h"
 
 static dpamp_status check(const dpi_shape *shape) {
-    DPI_TRY(dpi_separated_check_cycle(shape));
-    return dpi_separated_check_divides(shape, "participations", shape->participations);
+    DPI_TRY(dpi_shape_check_separation(shape));
+    return dpi_shape_check_divides(shape, "participations", shape->participations);
 }
 
 static uint64_t bins(const dpi_shape *shape) {
@@ -32,8 +32,8 @@ const dpi_schedule dpi_schedule_balls_in_bins = {
     .name = "balls-in-bins",
     .has_exact_participations = true,
     .check = check,
-    .most_participations = dpi_separated_participations,
-    .marginals = dpi_separated_flat_marginals,
+    .most_participations = dpi_shape_participations,
+    .marginals = dpi_shape_flat_marginals,
     .recipe = recipe,
     .draw = draw,
     .period = bins,

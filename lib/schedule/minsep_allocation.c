@@ -11,13 +11,15 @@ static uint64_t slots(const dpi_shape *shape) {
 }
 
 static dpamp_status check(const dpi_shape *shape) {
-    DPI_TRY(dpi_separated_check_takes_part(shape));
+    dpi_shape unseparated = *shape;
+    unseparated.bands = 1;
+    DPI_TRY(dpi_shape_check_separation(&unseparated));
     uint64_t gaps = shape->participations - 1;
     uint64_t most = gaps == 0 ? shape->steps : (shape->steps - 1) / gaps;
     if (shape->bands <= most) {
         return DPAMP_OK;
     }
-    return DPI_FAIL(DPAMP_INVALID, "bands",
+    return DPI_FAIL(DPAMP_UNSUPPORTED, "bands",
                     "bands is %" PRIu64 ", but %" PRIu64 " participations within %" PRIu64
                     " steps allow a separation of at most %" PRIu64,
                     shape->bands, shape->participations, shape->steps, most);
@@ -87,7 +89,7 @@ const dpi_schedule dpi_schedule_minsep_allocation = {
     .name = "minsep-allocation",
     .has_exact_participations = true,
     .check = check,
-    .most_participations = dpi_separated_participations,
+    .most_participations = dpi_shape_participations,
     .marginals = marginals,
     .recipe = dpi_separated_allocation_recipe,
     .draw = draw,

@@ -35,9 +35,9 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
 const dpi_schedule dpi_schedule_minsep_allocation_wrap = {
     .name = "minsep-allocation-wrap",
     .has_exact_participations = true,
-    .check = dpi_separated_check_cycle,
-    .most_participations = dpi_separated_participations,
-    .marginals = dpi_separated_flat_marginals,
+    .check = dpi_shape_check_separation,
+    .most_participations = dpi_shape_participations,
+    .marginals = dpi_shape_flat_marginals,
     .recipe = dpi_separated_allocation_recipe,
     .draw = draw,
 };

@@ -10,7 +10,7 @@ static dpamp_status check(const dpi_shape *shape) {
     if ((double)shape->bands * shape->rate <= 1 + 0x1p-50) {
         return DPAMP_OK;
     }
-    return DPI_FAIL(DPAMP_INVALID, "bands",
+    return DPI_FAIL(DPAMP_UNSUPPORTED, "bands",
                     "bands is %" PRIu64 ", but a rate of %g allows a separation of at most %.0f",
                     shape->bands, shape->rate, floor(1 / shape->rate));
 }
@@ -21,7 +21,7 @@ static double free_probability(const dpi_shape *shape) {
 }
 
 static uint64_t most_participations(const dpi_shape *shape) {
-    return (shape->steps + shape->bands - 1) / shape->bands;
+    return dpi_count_in_class(shape->steps, 0, shape->bands);
 }
 
 static dpi_recipe recipe(const dpi_shape *shape, uint64_t steps) {
@@ -59,7 +59,7 @@ const dpi_schedule dpi_schedule_minsep_poisson = {
     .name = "minsep-poisson",
     .check = check,
     .most_participations = most_participations,
-    .marginals = dpi_separated_flat_marginals,
+    .marginals = dpi_shape_flat_marginals,
     .recipe = recipe,
     .draw = draw,
 };

@@ -3,8 +3,8 @@
 #include "schedule/subset.h"
 
 static dpamp_status check(const dpi_shape *shape) {
-    DPI_TRY(dpi_separated_check_cycle(shape));
-    return dpi_separated_check_divides(shape, "bands", shape->bands);
+    DPI_TRY(dpi_shape_check_separation(shape));
+    return dpi_shape_check_divides(shape, "bands", shape->bands);
 }
 
 static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *stream,
@@ -24,8 +24,8 @@ const dpi_schedule dpi_schedule_nested_allocation = {
     .name = "nested-allocation",
     .has_exact_participations = true,
     .check = check,
-    .most_participations = dpi_separated_participations,
-    .marginals = dpi_separated_flat_marginals,
+    .most_participations = dpi_shape_participations,
+    .marginals = dpi_shape_flat_marginals,
     .recipe = dpi_separated_allocation_recipe,
     .draw = draw,
 };

@@ -8,10 +8,24 @@ extern const dpi_schedule dpi_schedule_allocation;
 extern const dpi_schedule dpi_schedule_fixed;
 extern const dpi_schedule dpi_schedule_cyclic_poisson;
 extern const dpi_schedule dpi_schedule_cyclic_allocation;
+extern const dpi_schedule dpi_schedule_balls_in_bins;
+extern const dpi_schedule dpi_schedule_nested_allocation;
+extern const dpi_schedule dpi_schedule_minsep_allocation;
+extern const dpi_schedule dpi_schedule_minsep_allocation_wrap;
+extern const dpi_schedule dpi_schedule_minsep_poisson;
 
 static const dpi_schedule *const schedules[] = {
-    &dpi_schedule_poisson,        &dpi_schedule_allocation,        &dpi_schedule_fixed,
-    &dpi_schedule_cyclic_poisson, &dpi_schedule_cyclic_allocation, NULL,
+    &dpi_schedule_poisson,
+    &dpi_schedule_allocation,
+    &dpi_schedule_fixed,
+    &dpi_schedule_cyclic_poisson,
+    &dpi_schedule_cyclic_allocation,
+    &dpi_schedule_balls_in_bins,
+    &dpi_schedule_nested_allocation,
+    &dpi_schedule_minsep_allocation,
+    &dpi_schedule_minsep_allocation_wrap,
+    &dpi_schedule_minsep_poisson,
+    NULL,
 };
 
 const dpi_schedule *dpi_schedule_at(uint64_t index) {
