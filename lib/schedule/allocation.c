@@ -24,6 +24,7 @@ const dpi_schedule dpi_schedule_allocation = {
     .name = "allocation",
     .has_exact_participations = true,
     .has_epochs = true,
+    .allows_split = true,
     .check = check,
     .most_participations = dpi_shape_participations,
     .marginals = dpi_shape_flat_marginals,

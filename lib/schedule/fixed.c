@@ -27,6 +27,7 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
 const dpi_schedule dpi_schedule_fixed = {
     .name = "fixed",
     .has_exact_participations = true,
+    .allows_split = true,
     .check = check,
     .most_participations = dpi_shape_participations,
     .marginals = dpi_shape_flat_marginals,

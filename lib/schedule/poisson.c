@@ -21,6 +21,7 @@ static dpi_recipe recipe(const dpi_shape *shape, uint64_t steps) {
 
 const dpi_schedule dpi_schedule_poisson = {
     .name = "poisson",
+    .allows_split = true,
     .check = check,
     .most_participations = most_participations,
     .marginals = dpi_shape_flat_marginals,

@@ -35,6 +35,7 @@ typedef struct dpi_schedule {
     const char *name;
     bool has_exact_participations;
     bool has_epochs;
+    bool allows_split; /* of the model, with one band */
 
     /* Refuses a shape that the mathematics does not cover, blaming a setting by name. The rate is
      * already known to lie from 0 to 1, and the steps and bands to be within their limits. */
