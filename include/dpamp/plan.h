@@ -41,7 +41,8 @@ DPAMP_API void dpamp_plan_free(dpamp_plan *plan);
 /** Writes a plan as JSON. Free `text` with dpamp_buffer_free(). */
 DPAMP_API dpamp_status dpamp_plan_to_json(const dpamp_plan *plan, char **text);
 
-/** Reads a plan from `size` bytes of JSON. */
+/** Reads a plan from `size` bytes of JSON. An unknown or repeated key is refused, and so is a
+ * recorded guarantee if the plan has been edited since. */
 DPAMP_API dpamp_status dpamp_plan_from_json(const char *text, uint64_t size, dpamp_plan **plan);
 
 /** Writes a plan to a file, replacing it atomically. */
@@ -92,6 +93,15 @@ DPAMP_API double dpamp_plan_dummy_shape(const dpamp_plan *plan);
 
 /** Returns the largest batch, or 0 if batches are not cut. */
 DPAMP_API uint64_t dpamp_plan_max_batch(const dpamp_plan *plan);
+
+/** Returns the number of honest parties that share the dummies, or 0 if each draws them all. */
+DPAMP_API uint64_t dpamp_plan_honest_parties(const dpamp_plan *plan);
+
+/** Returns the number of submodels or dropout units, which is 1 if the model is not split. */
+DPAMP_API uint64_t dpamp_plan_parts(const dpamp_plan *plan);
+
+/** Returns the probability that dropout keeps a unit, or 0 without dropout. */
+DPAMP_API double dpamp_plan_keep_probability(const dpamp_plan *plan);
 
 /** Returns the kind of divisor. */
 DPAMP_API dpamp_divisor dpamp_plan_divisor_kind(const dpamp_plan *plan);

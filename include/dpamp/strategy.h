@@ -20,11 +20,13 @@ typedef struct dpamp_strategy dpamp_strategy;
 DPAMP_API dpamp_status dpamp_strategy_from_coefficients(const double *coefficients, uint64_t bands,
                                                         dpamp_strategy **strategy);
 
-/** Makes the banded Toeplitz matrix with coefficients in proportion to `decay + 1/i`, i from 1. */
+/** Makes the banded Toeplitz matrix with coefficients in proportion to `decay + 1/i`, i from 1.
+ * The decay is not negative. */
 DPAMP_API dpamp_status dpamp_strategy_from_decay(double decay, uint64_t bands,
                                                  dpamp_strategy **strategy);
 
-/** Finds the banded Toeplitz matrix with the least mean squared error of prefix sums. */
+/** Finds the banded Toeplitz matrix with the least mean squared error of prefix sums. Its
+ * last bits may differ between machines, so ranks should share a saved plan. */
 DPAMP_API dpamp_status dpamp_strategy_optimize(const dpamp_context *context, uint64_t steps,
                                                uint64_t bands, dpamp_strategy **strategy);
 
@@ -39,7 +41,8 @@ DPAMP_API dpamp_status dpamp_strategy_column(const dpamp_strategy *strategy, uin
                                              double *entries, uint64_t bands);
 
 /** Gives the error of the noise's prefix sums over `steps` steps at sigma 1: its root mean square,
- * and its largest standard deviation. Either output may be NULL. */
+ * and its largest standard deviation. Both are infinite if the noise grows without bound and
+ * overflows. Either output may be NULL. */
 DPAMP_API dpamp_status dpamp_strategy_error(const dpamp_strategy *strategy, uint64_t steps,
                                             double *rmse, double *max_error);
 

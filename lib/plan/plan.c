@@ -119,6 +119,18 @@ uint64_t dpamp_plan_max_batch(const dpamp_plan *plan) {
     return plan != NULL ? plan->max_batch : 0;
 }
 
+uint64_t dpamp_plan_honest_parties(const dpamp_plan *plan) {
+    return plan != NULL ? plan->honest_parties : 0;
+}
+
+uint64_t dpamp_plan_parts(const dpamp_plan *plan) {
+    return plan != NULL ? plan->split.parts : 0;
+}
+
+double dpamp_plan_keep_probability(const dpamp_plan *plan) {
+    return plan != NULL ? plan->split.keep_probability : 0;
+}
+
 dpamp_divisor dpamp_plan_divisor_kind(const dpamp_plan *plan) {
     return plan != NULL ? plan->divisor_kind : DPAMP_DIVISOR_CONSTANT;
 }
