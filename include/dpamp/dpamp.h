@@ -6,6 +6,7 @@
 
 #include <dpamp/accountant.h>
 #include <dpamp/builder.h>
+#include <dpamp/checkpoint.h>
 #include <dpamp/clip.h>
 #include <dpamp/context.h>
 #include <dpamp/divisor.h>

@@ -1,0 +1,159 @@
+#include "base/file.h"
+#include "base/memory.h"
+#include "run/checkpoint.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <sodium.h>
+#include <string.h>
+
+typedef struct writer {
+    crypto_generichash_state checksum; /* of all bytes so far */
+    dpamp_status (*emit)(void *target, const void *bytes, uint64_t size);
+    void *target;
+    uint64_t piece[DPI_CHECKPOINT_PIECE];
+} writer;
+
+static dpamp_status put(writer *out, const void *bytes, uint64_t size) {
+    if (size == 0) {
+        return DPAMP_OK;
+    }
+    crypto_generichash_update(&out->checksum, bytes, size);
+    return out->emit(out->target, bytes, size);
+}
+
+static dpamp_status put_checksum(writer *out) {
+    crypto_generichash_state so_far = out->checksum;
+    uint8_t digest[DPI_DIGEST_BYTES];
+    crypto_generichash_final(&so_far, digest, sizeof digest);
+    return put(out, digest, sizeof digest);
+}
+
+static uint64_t spent_bytes(const dpamp_run *run) {
+    return run->spent != NULL ? strlen(run->spent) : 0;
+}
+
+static dpamp_status put_header(writer *out, const dpamp_run *run, uint64_t plan_bytes) {
+    const dpi_history *history = &run->noise->history;
+    dpi_checkpoint_header header = {.magic = DPI_CHECKPOINT_MAGIC,
+                                    .version = htole64(DPI_CHECKPOINT_VERSION),
+                                    .step = htole64(history->steps),
+                                    .records = htole64(run->identity.records),
+                                    .parameters = htole64(run->identity.parameters),
+                                    .slice_first = htole64(history->slice.first),
+                                    .slice_count = htole64(history->slice.count),
+                                    .history_rows = htole64(history->rows),
+                                    .plan_bytes = htole64(plan_bytes),
+                                    .spent_bytes = htole64(spent_bytes(run))};
+    memcpy(header.key, run->identity.key.bytes, sizeof header.key);
+    memcpy(header.plan_hash, run->plan->hash, sizeof header.plan_hash);
+    memcpy(header.ids_digest, run->identity.ids_digest, sizeof header.ids_digest);
+    dpamp_status status = put(out, &header, sizeof header);
+    sodium_memzero(&header, sizeof header);
+    return status;
+}
+
+static dpamp_status put_row(writer *out, const dpi_history *history, uint64_t step) {
+    uint64_t end = dpi_range_end(history->slice);
+    for (uint64_t first = history->slice.first; first < end; first += DPI_CHECKPOINT_PIECE) {
+        dpi_range part = dpi_checkpoint_piece(first, end);
+        dpi_history_export(history, step, part, out->piece);
+        DPI_TRY(put(out, out->piece, part.count * sizeof *out->piece));
+    }
+    return DPAMP_OK;
+}
+
+static dpamp_status put_all(writer *out, const dpamp_run *run, const char *plan) {
+    const dpi_history *history = &run->noise->history;
+    crypto_generichash_init(&out->checksum, NULL, 0, DPI_DIGEST_BYTES);
+    DPI_TRY(put_header(out, run, strlen(plan)));
+    DPI_TRY(put_checksum(out));
+    DPI_TRY(put(out, plan, strlen(plan)));
+    DPI_TRY(put(out, run->spent, spent_bytes(run)));
+    for (uint64_t row = 0; row < history->rows; row++) {
+        DPI_TRY(put_row(out, history, history->steps + row));
+    }
+    return put_checksum(out);
+}
+
+static dpamp_status write_checkpoint(const dpamp_run *run,
+                                     dpamp_status (*emit)(void *, const void *, uint64_t),
+                                     void *target) {
+    DPI_TRY(dpi_run_check_between_steps(run));
+    char *plan = NULL;
+    DPI_TRY(dpamp_plan_to_json(run->plan, &plan));
+    dpamp_status status = DPAMP_OUT_OF_MEMORY;
+    writer *out = DPI_NEW(writer, 1);
+    if (out != NULL) {
+        out->emit = emit;
+        out->target = target;
+        status = put_all(out, run, plan);
+    }
+    dpi_free_secret(out, sizeof *out);
+    dpi_free(plan);
+    return status;
+}
+
+static dpamp_status emit_to_file(void *file, const void *bytes, uint64_t size) {
+    return dpi_file_write(file, bytes, size);
+}
+
+static dpamp_status fill_file(const void *run, const dpi_file *file) {
+    dpi_file target = *file;
+    return write_checkpoint(run, emit_to_file, &target);
+}
+
+dpamp_status dpamp_run_save(const dpamp_run *run, const char *path) {
+    DPI_REQUIRE(run);
+    return dpi_file_replace(path, DPI_FILE_OWNER_ONLY, fill_file, run);
+}
+
+typedef struct host_stream {
+    dpamp_write_callback write;
+    void *user;
+} host_stream;
+
+static dpamp_status emit_to_stream(void *target, const void *bytes, uint64_t size) {
+    const host_stream *stream = target;
+    return stream->write(stream->user, bytes, size) == 0
+               ? DPAMP_OK
+               : DPI_FAIL(DPAMP_IO_ERROR, "write", "the callback could not write the checkpoint");
+}
+
+dpamp_status dpamp_run_to_stream(const dpamp_run *run, dpamp_write_callback write, void *user) {
+    DPI_REQUIRE(run);
+    DPI_REQUIRE(write);
+    return write_checkpoint(run, emit_to_stream, &(host_stream){write, user});
+}
+
+dpamp_status dpamp_run_checkpoint_bytes(const dpamp_run *run, uint64_t *size) {
+    DPI_REQUIRE(run);
+    DPI_REQUIRE(size);
+    char *plan = NULL;
+    DPI_TRY(dpamp_plan_to_json(run->plan, &plan));
+    const dpi_history *history = &run->noise->history;
+    *size = sizeof(dpi_checkpoint_header) + DPI_DIGEST_BYTES + strlen(plan) + spent_bytes(run) +
+            history->rows * history->slice.count * sizeof(double) + DPI_DIGEST_BYTES;
+    dpi_free(plan);
+    return DPAMP_OK;
+}
+
+static dpamp_status emit_to_buffer(void *target, const void *bytes, uint64_t size) {
+    uint8_t **next = target;
+    memcpy(*next, bytes, size);
+    *next += size;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_to_buffer(const dpamp_run *run, void *buffer, uint64_t size) {
+    DPI_REQUIRE(buffer);
+    uint64_t needed = 0;
+    DPI_TRY(dpamp_run_checkpoint_bytes(run, &needed));
+    if (size != needed) {
+        return DPI_FAIL(DPAMP_INVALID, "size",
+                        "size is %" PRIu64 ", but the checkpoint has %" PRIu64 " bytes", size,
+                        needed);
+    }
+    uint8_t *next = buffer;
+    return write_checkpoint(run, emit_to_buffer, &next);
+}

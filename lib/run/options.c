@@ -1,0 +1,84 @@
+#include "run/options.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+
+dpamp_run_options dpi_options_or_default(const dpamp_run_options *options) {
+    return options != NULL ? *options
+                           : (dpamp_run_options){.context = dpi_context_or_default(NULL)};
+}
+
+dpamp_status dpamp_run_options_create(dpamp_run_options **options) {
+    DPI_REQUIRE(options);
+    dpamp_run_options *created = DPI_NEW(dpamp_run_options, 1);
+    if (created == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    *created = dpi_options_or_default(NULL);
+    *options = created;
+    return DPAMP_OK;
+}
+
+void dpamp_run_options_free(dpamp_run_options *options) {
+    if (options != NULL) {
+        dpi_free_secret(options->ids, options->id_count * sizeof *options->ids);
+        dpi_free(options->spent);
+    }
+    dpi_free_secret(options, sizeof *options);
+}
+
+dpamp_status dpamp_run_options_set_context(dpamp_run_options *options,
+                                           const dpamp_context *context) {
+    DPI_REQUIRE(options);
+    options->context = dpi_context_or_default(context);
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_options_set_key(dpamp_run_options *options, const dpamp_key *key) {
+    DPI_REQUIRE(options);
+    DPI_REQUIRE(key);
+    options->key = *key;
+    options->has_key = true;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_options_set_record_range(dpamp_run_options *options, uint64_t first,
+                                                uint64_t count) {
+    DPI_REQUIRE(options);
+    options->records = (dpi_share){true, {first, count}};
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_options_set_record_ids(dpamp_run_options *options, const uint64_t *ids,
+                                              uint64_t count) {
+    DPI_REQUIRE(options);
+    if (count > 0) {
+        DPI_REQUIRE(ids);
+    }
+    DPI_TRY(dpi_check_count("count", count, 0, DPI_MAX_RECORDS));
+    DPI_TRY(dpi_check_memory(&options->context, "the record ids", (double)count * sizeof *ids));
+    uint64_t *copy = DPI_NEW(uint64_t, count);
+    if (copy == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    for (uint64_t i = 0; i < count; i++) {
+        copy[i] = ids[i];
+    }
+    dpi_free_secret(options->ids, options->id_count * sizeof *ids);
+    options->ids = copy;
+    options->id_count = count;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_options_set_slice(dpamp_run_options *options, uint64_t first,
+                                         uint64_t count) {
+    DPI_REQUIRE(options);
+    options->slice = (dpi_share){true, {first, count}};
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_options_set_physical_size(dpamp_run_options *options, uint64_t size) {
+    DPI_REQUIRE(options);
+    options->physical_size = size;
+    return DPAMP_OK;
+}

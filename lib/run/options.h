@@ -1,0 +1,30 @@
+#ifndef DPI_RUN_OPTIONS_H
+#define DPI_RUN_OPTIONS_H
+
+#include "base/context.h"
+#include "base/key.h"
+#include "train/coverage.h"
+
+#include <dpamp/run.h>
+
+typedef struct dpi_share {
+    bool is_set; /* if not, the rank has the whole */
+    dpi_range range;
+} dpi_share;
+
+struct dpamp_run_options {
+    dpamp_context context;
+    bool has_key;
+    dpamp_key key;
+    dpi_share records;
+    dpi_share slice;
+    uint64_t *ids; /* NULL: not set */
+    uint64_t id_count;
+    uint64_t physical_size;
+    char *spent; /* a ledger's JSON, or NULL */
+};
+
+/* A view of `options`, which still owns the arrays, or the defaults for NULL. Wipe it after use. */
+dpamp_run_options dpi_options_or_default(const dpamp_run_options *options);
+
+#endif

@@ -1,0 +1,146 @@
+/* A run's making and its end. step.c has what happens in between. */
+#include "run/run.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "train/split.h"
+
+#include <endian.h>
+#include <sodium.h>
+#include <string.h>
+
+void dpi_digest_ids(const dpamp_run_options *options, uint8_t *digest) {
+    memset(digest, 0, DPI_DIGEST_BYTES);
+    if (options->ids == NULL) {
+        return;
+    }
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, DPI_DIGEST_BYTES);
+    for (uint64_t i = 0; i < options->id_count; i++) {
+        uint64_t portable = htole64(options->ids[i]);
+        crypto_generichash_update(&state, (const uint8_t *)&portable, sizeof portable);
+    }
+    crypto_generichash_final(&state, digest, DPI_DIGEST_BYTES);
+}
+
+static dpi_range range_of(dpi_share share, uint64_t whole) {
+    return share.is_set ? share.range : (dpi_range){0, whole};
+}
+
+static dpamp_status check_share(const dpamp_run_options *options, const char *things,
+                                dpi_share share, uint64_t whole) {
+    dpi_range range = range_of(share, whole);
+    DPI_TRY(dpi_check_within(things, range, (dpi_range){0, whole}));
+    if (range.count < whole && !options->has_key) {
+        return DPI_FAIL(DPAMP_INVALID, "key",
+                        "a rank with only some of the %s needs the key that all ranks share",
+                        things);
+    }
+    return DPAMP_OK;
+}
+
+static dpamp_status check_settings(const dpamp_plan *plan, uint64_t records, uint64_t parameters,
+                                   const dpamp_run_options *options) {
+    DPI_TRY(dpi_check_count("records", records, 0, DPI_MAX_RECORDS));
+    DPI_TRY(dpi_check_count("parameters", parameters, 1, DPI_MAX_PARAMETERS));
+    DPI_TRY(check_share(options, "records", options->records, records));
+    DPI_TRY(check_share(options, "parameters", options->slice, parameters));
+    if (plan->honest_parties > 0) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "honest_parties",
+                        "the plan shares its dummies among parties, but a run pads the whole batch "
+                        "itself: give each party a sampler and a padder, or set no honest_parties");
+    }
+    return dpi_split_check_partition(&plan->split, parameters);
+}
+
+static dpamp_status start_batches(dpamp_run *run, const dpamp_run_options *options) {
+    dpi_range range = range_of(options->records, run->identity.records);
+    run->has_all_records = range.count == run->identity.records;
+    DPI_TRY(dpi_batcher_create(&run->context, run->plan, &run->identity.key, run->identity.records,
+                               &run->batcher));
+    DPI_TRY(dpi_batcher_set_range(run->batcher, range.first, range.count));
+    if (options->ids != NULL) {
+        DPI_TRY(dpi_batcher_set_ids(run->batcher, options->ids, options->id_count));
+    }
+    dpi_digest_ids(options, run->identity.ids_digest);
+    return dpi_batcher_set_physical_size(run->batcher, options->physical_size);
+}
+
+static dpamp_status start_split(dpamp_run *run) {
+    if (!dpi_split_is_used(&run->plan->split)) {
+        return DPAMP_OK;
+    }
+    run->split_key = dpi_key_derive(&run->identity.key, run->plan->hash, "split");
+    run->kept = DPI_NEW(uint8_t, run->plan->split.parts);
+    return run->kept != NULL ? DPAMP_OK : DPAMP_OUT_OF_MEMORY;
+}
+
+static dpamp_status copy_spent(dpamp_run *run, const char *spent) {
+    if (spent == NULL) {
+        return DPAMP_OK;
+    }
+    size_t size = strlen(spent) + 1;
+    run->spent = DPI_NEW(char, size);
+    if (run->spent == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    memcpy(run->spent, spent, size);
+    return DPAMP_OK;
+}
+
+static dpamp_status fill(dpamp_run *run, const dpamp_plan *plan, const dpamp_run_options *options,
+                         uint64_t step, dpi_history *saved) {
+    run->context = options->context;
+    run->identity.key = options->key;
+    if (!options->has_key) {
+        DPI_TRY(dpi_key_from_system(&run->identity.key));
+    }
+    DPI_TRY(dpi_plan_copy(plan, &run->plan));
+    DPI_TRY(copy_spent(run, options->spent));
+    DPI_TRY(start_batches(run, options));
+    DPI_TRY(start_split(run));
+    return dpi_noise_resume(&run->context, plan, &run->identity.key,
+                            range_of(options->slice, run->identity.parameters), step, saved,
+                            &run->noise);
+}
+
+dpamp_status dpi_run_start(const dpamp_plan *plan, uint64_t records, uint64_t parameters,
+                           const dpamp_run_options *options, uint64_t step, dpi_history *saved,
+                           dpamp_run **run) {
+    DPI_TRY(check_settings(plan, records, parameters, options));
+    dpamp_run *created = DPI_NEW(dpamp_run, 1);
+    if (created == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    created->identity.records = records;
+    created->identity.parameters = parameters;
+    dpamp_status status = fill(created, plan, options, step, saved);
+    if (status != DPAMP_OK) {
+        dpamp_run_free(created);
+        return status;
+    }
+    *run = created;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_create(const dpamp_plan *plan, uint64_t records, uint64_t parameters,
+                              const dpamp_run_options *options, dpamp_run **run) {
+    DPI_REQUIRE(plan);
+    DPI_REQUIRE(run);
+    const dpamp_run_options defaults = dpi_options_or_default(NULL);
+    return dpi_run_start(plan, records, parameters, options != NULL ? options : &defaults, 0, NULL,
+                         run);
+}
+
+void dpamp_run_free(dpamp_run *run) {
+    if (run != NULL) {
+        dpi_free_secret(run->kept, run->kept != NULL ? run->plan->split.parts : 0);
+        dpi_free_secret(run->sum, run->identity.parameters * sizeof *run->sum);
+        dpi_coverage_free(&run->accumulated);
+        dpamp_noise_free(run->noise);
+        dpi_batcher_free(run->batcher);
+        dpi_free(run->spent);
+        dpamp_plan_free(run->plan);
+    }
+    dpi_free_secret(run, sizeof *run);
+}
