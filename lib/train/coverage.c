@@ -11,9 +11,9 @@ dpamp_status dpi_check_within(const char *things, dpi_range range, dpi_range who
         return DPAMP_OK;
     }
     return DPI_FAIL(DPAMP_INVALID, starts_within ? "count" : "first",
-                    "first is %" PRIu64 " and count is %" PRIu64 ", but there are only the %" PRIu64
-                    " %s from index %" PRIu64,
-                    range.first, range.count, whole.count, things, whole.first);
+                    "first is %" PRIu64 " and count is %" PRIu64 ", but the %s are the %" PRIu64
+                    " from index %" PRIu64,
+                    range.first, range.count, things, whole.count, whole.first);
 }
 
 void dpi_coverage_restart(dpi_coverage *coverage, dpi_range whole) {

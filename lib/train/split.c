@@ -33,9 +33,7 @@ uint64_t dpi_split_submodel(const dpi_split *split, const dpamp_key *key, uint64
     return submodel;
 }
 
-/* Out of 2^64: at most the plan's probability, and at most the 1/d that is accounted, even where
- * rounding took 1/p up to the whole number d. */
-static uint64_t keep_threshold(const dpi_split *split) {
+uint64_t dpi_split_keep_threshold(const dpi_split *split) {
     uint64_t accounted = UINT64_MAX / dpi_split_choices(split);
     double asked = split->keep_probability * 0x1p64;
     return asked < 0x1p64 && (uint64_t)asked < accounted ? (uint64_t)asked : accounted;
@@ -48,7 +46,7 @@ void dpi_split_mask(const dpi_split *split, const dpamp_key *key, uint64_t step,
         kept[dpi_split_submodel(split, key, step, holder)] = 1;
         return;
     }
-    uint64_t threshold = keep_threshold(split);
+    uint64_t threshold = dpi_split_keep_threshold(split);
     dpi_stream stream;
     dpi_stream_open(&stream, key, step, holder * HOLDER_BLOCKS);
     for (uint64_t unit = 0; unit < split->parts; unit++) {

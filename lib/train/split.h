@@ -12,6 +12,10 @@ dpamp_status dpi_split_check_partition(const dpi_split *split, uint64_t paramete
 uint64_t dpi_split_submodel(const dpi_split *split, const dpamp_key *key, uint64_t step,
                             uint64_t holder);
 
+/* A dropout unit's chance out of 2^64: at most the plan's, and at most the 1/d that is accounted,
+ * even where rounding took 1/p up to the whole number d. */
+uint64_t dpi_split_keep_threshold(const dpi_split *split);
+
 /* Writes a flag for each part, of either kind of split. */
 void dpi_split_mask(const dpi_split *split, const dpamp_key *key, uint64_t step, uint64_t holder,
                     uint8_t *kept);

@@ -1,0 +1,108 @@
+#include "support/runs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+dpamp_builder *unit_builder(const char *schedule, uint64_t steps, double participations,
+                            uint64_t bands) {
+    dpamp_builder *builder = NULL;
+    dpamp_strategy *strategy = NULL;
+    ASSERT_OK(dpamp_builder_create(schedule, steps, &builder));
+    ASSERT_OK(dpamp_builder_set_participations(builder, participations));
+    ASSERT_OK(dpamp_builder_set_sigma(builder, 1));
+    ASSERT_OK(dpamp_builder_set_divisor(builder, DPAMP_DIVISOR_CONSTANT, 1));
+    ASSERT_OK(dpamp_strategy_from_decay(0.1, bands, &strategy));
+    ASSERT_OK(dpamp_builder_set_strategy(builder, strategy));
+    dpamp_strategy_free(strategy);
+    return builder;
+}
+
+int schedule_count(void) {
+    int count = 0;
+    while (dpamp_schedule_name(count) != NULL) {
+        count++;
+    }
+    return count;
+}
+
+dpamp_builder *builder_for_schedule(int index, uint64_t steps) {
+    const char *name = dpamp_schedule_name(index);
+    bool has_one_band = strcmp(name, "poisson") == 0 || strcmp(name, "allocation") == 0;
+    return unit_builder(name, steps, 3, has_one_band ? 1 : 3);
+}
+
+dpamp_plan *built_plan(dpamp_builder *builder) {
+    dpamp_plan *plan = NULL;
+    ASSERT_OK(dpamp_builder_build(builder, &plan));
+    dpamp_builder_free(builder);
+    return plan;
+}
+
+dpamp_run_options *seeded_options(uint64_t seed) {
+    dpamp_key *key = NULL;
+    dpamp_run_options *options = NULL;
+    ASSERT_OK(dpamp_key_from_seed(seed, &key));
+    ASSERT_OK(dpamp_run_options_create(&options));
+    ASSERT_OK(dpamp_run_options_set_key(options, key));
+    dpamp_key_free(key);
+    return options;
+}
+
+dpamp_run *started_run(const dpamp_plan *plan, uint64_t records, uint64_t parameters,
+                       dpamp_run_options *options) {
+    dpamp_run *run = NULL;
+    ASSERT_OK(dpamp_run_create(plan, records, parameters, options, &run));
+    dpamp_run_options_free(options);
+    return run;
+}
+
+double exact_gradient(int64_t record, uint64_t coordinate) {
+    return (double)((uint64_t)(record + 2) * (coordinate + 3) % 7) * 0x1p-10 + 0x1p-10;
+}
+
+uint64_t accumulate_step(dpamp_run *run, uint64_t parameters, const int64_t **slots) {
+    uint64_t count = 0;
+    ASSERT_OK(dpamp_run_next_batch(run, slots, &count));
+    double *gradient = calloc(parameters, sizeof *gradient);
+    for (uint64_t slot = 0; slot < count; slot++) {
+        for (uint64_t i = 0; i < parameters; i++) {
+            gradient[i] = exact_gradient((*slots)[slot], i);
+        }
+        ASSERT_OK(dpamp_run_accumulate_double(run, slot, 1, gradient, parameters));
+    }
+    free(gradient);
+    return count;
+}
+
+static uint64_t digest_words(uint64_t digest, const void *words, uint64_t count) {
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)words + i * sizeof word, sizeof word);
+        digest = (digest ^ digest >> 29 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return digest;
+}
+
+uint64_t digest_steps(dpamp_run *run, uint64_t parameters, uint64_t end) {
+    double *update = calloc(parameters, sizeof *update);
+    uint64_t digest = 1;
+    while (dpamp_run_step(run) < end) {
+        const int64_t *slots = NULL;
+        uint64_t count = accumulate_step(run, parameters, &slots);
+        ASSERT_OK(dpamp_run_release_double(run, 0, parameters, NULL, update));
+        digest = digest_words(digest_words(digest, slots, count), update, parameters);
+    }
+    free(update);
+    return digest;
+}
+
+dpamp_checkpoint *checkpoint_of(const dpamp_run *run) {
+    uint64_t size = 0;
+    ASSERT_OK(dpamp_run_checkpoint_bytes(run, &size));
+    void *buffer = malloc(size);
+    dpamp_checkpoint *checkpoint = NULL;
+    ASSERT_OK(dpamp_run_to_buffer(run, buffer, size));
+    ASSERT_OK(dpamp_checkpoint_from_buffer(NULL, buffer, size, &checkpoint));
+    free(buffer);
+    return checkpoint;
+}
