@@ -85,10 +85,6 @@ void dpi_padder_set_part(dpamp_padder *padder, uint64_t first, uint64_t end, uin
     padder->records = end - first < records ? records : 0;
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
 static uint64_t filled_size(const dpamp_padder *padder, uint64_t count) {
     uint64_t size = padder->physical_size;
     if (size == 0) {
@@ -226,7 +222,8 @@ dpamp_status dpamp_padder_pad(dpamp_padder *padder, uint64_t step, const int64_t
     DPI_TRY(copy_to_pool(&padder->pool, records));
     uint64_t dummies = draw_dummies(padder, step);
     /* A share hides too little for a party's own pool to be cut. */
-    uint64_t kept = smaller(count + dummies, padder->draws_shares ? UINT64_MAX : padder->max_batch);
+    uint64_t kept =
+        dpi_smaller(count + dummies, padder->draws_shares ? UINT64_MAX : padder->max_batch);
     DPI_TRY(make_room(padder, kept));
     padder->count = padder->padded_count = kept;
     if (padder->dummies.kind == DPAMP_DUMMIES_NONE && padder->max_batch == UINT64_MAX) {
@@ -255,7 +252,7 @@ dpamp_status dpamp_padder_cut(dpamp_padder *padder, uint64_t step, uint64_t pool
     for (uint64_t i = 0; i < pool_size; i++) {
         padder->pool.items[i] = (int64_t)i;
     }
-    uint64_t kept = smaller(pool_size, padder->max_batch);
+    uint64_t kept = dpi_smaller(pool_size, padder->max_batch);
     DPI_TRY(make_room(padder, kept));
     padder->count = padder->padded_count = kept;
     shuffle(padder, step, FOR_MERGED_POOL, 0);

@@ -1,6 +1,7 @@
 #include "train/sampler_by_record.h"
 
 #include "base/memory.h"
+#include "schedule/shape.h"
 
 #include <math.h>
 
@@ -11,6 +12,7 @@ enum {
 };
 
 enum {
+    LINE_ENTRIES = 16,
     TILE_ENTRIES = 1 << 17,
     ENTRIES_PER_STEP = 16, /* at least, so that a tile's index stays small beside its entries */
     MOST_TILE_ENTRIES = 1 << 30,
@@ -44,30 +46,62 @@ static uint64_t period_of(const dpi_source *source) {
     return schedule->period != NULL ? schedule->period(&source->shape) : source->shape.steps;
 }
 
-static inline size_t draw_record(const dpi_source *source, tile_draft *draft, uint64_t record,
-                                 uint32_t *steps) {
-    if (record % RECORDS_IN_STREAM == 0) {
-        dpi_stream_open(&draft->stream, &source->key, draft->epoch,
-                        record / RECORDS_IN_STREAM << STREAM_SPACING_BITS);
-    }
-    return source->schedule->draw(&source->shape, dpi_classes_of(&source->classes, record),
-                                  &draft->stream, steps);
+/* One step a period, with flat marginals and no classes, can only be a uniform step. */
+static bool takes_one_uniform_step(const dpi_source *source) {
+    return source->shape.participations * period_of(source) == source->shape.steps &&
+           source->schedule->marginals == dpi_shape_flat_marginals && source->classes.count == 1;
 }
 
-static void fill_draft(const dpi_source *source, tile_draft *draft) {
-    uint64_t first = draft->next_record;
-    uint64_t left = source->end - first;
-    uint32_t most = left < MOST_TILE_RECORDS ? (uint32_t)left : MOST_TILE_RECORDS;
-    uint32_t owner = 0;
-    size_t count = 0;
-    for (; owner < most && count < draft->full; owner++) {
-        size_t end = count + draw_record(source, draft, first + owner, draft->steps + count);
+/* The commonest case, in a loop with no call. */
+static void append_uniform_steps(tile_draft *draft, uint32_t owner, uint32_t records) {
+    uint32_t period = (uint32_t)draft->period;
+    uint32_t *steps = draft->steps + draft->count;
+    uint32_t *owners = draft->owners + draft->count;
+    for (uint32_t i = 0; i < records; i++) {
+        steps[i] = dpi_stream_below(&draft->stream, period);
+        owners[i] = owner + i;
+    }
+    draft->count += records;
+}
+
+static uint32_t append_drawn_steps(const dpi_source *source, tile_draft *draft, uint32_t owner,
+                                   uint32_t records) {
+    size_t count = draft->count;
+    uint32_t done = 0;
+    for (; done < records && count < draft->full; done++) {
+        uint64_t public_class = dpi_classes_of(&source->classes, draft->next_record + done);
+        size_t end = count + source->schedule->draw(&source->shape, public_class, &draft->stream,
+                                                    draft->steps + count);
         for (; count < end; count++) {
-            draft->owners[count] = owner;
+            draft->owners[count] = owner + done;
         }
     }
     draft->count = count;
-    draft->next_record += owner;
+    return done;
+}
+
+/* Draws the next records, until the draft is full or has reached record `end`. */
+static void fill_draft(const dpi_source *source, tile_draft *draft, uint64_t end) {
+    uint64_t first = draft->next_record;
+    end = dpi_smaller(end, first + MOST_TILE_RECORDS);
+    draft->count = 0;
+    while (draft->next_record < end && draft->count < draft->full) {
+        uint64_t next = draft->next_record;
+        if (next % RECORDS_IN_STREAM == 0) {
+            dpi_stream_open(&draft->stream, &source->key, draft->epoch,
+                            next / RECORDS_IN_STREAM << STREAM_SPACING_BITS);
+        }
+        uint32_t owner = (uint32_t)(next - first);
+        uint32_t records =
+            (uint32_t)dpi_smaller(end - next, RECORDS_IN_STREAM - next % RECORDS_IN_STREAM);
+        if (takes_one_uniform_step(source)) {
+            records = (uint32_t)dpi_smaller(records, draft->full - draft->count);
+            append_uniform_steps(draft, owner, records);
+        } else {
+            records = append_drawn_steps(source, draft, owner, records);
+        }
+        draft->next_record += records;
+    }
 }
 
 /* A counting sort, filled from the back so that each step's records stay in order. */
@@ -95,14 +129,13 @@ static dpi_tile *sort_draft(const tile_draft *draft, uint64_t first_record) {
 
 /* A range that begins within a stream's records draws the earlier ones too, and drops them. */
 static dpamp_status draw_tiles(const dpi_source *source, tile_draft *draft, dpi_tile **link) {
-    uint64_t skipped = source->first / RECORDS_IN_STREAM * RECORDS_IN_STREAM;
-    for (; skipped < source->first; skipped++) {
-        draw_record(source, draft, skipped, draft->steps);
+    draft->next_record = source->first / RECORDS_IN_STREAM * RECORDS_IN_STREAM;
+    while (draft->next_record < source->first) {
+        fill_draft(source, draft, source->first);
     }
-    draft->next_record = source->first;
     for (;;) {
         uint64_t first_record = draft->next_record;
-        fill_draft(source, draft);
+        fill_draft(source, draft, source->end);
         *link = sort_draft(draft, first_record);
         if (*link == NULL) {
             return DPAMP_OUT_OF_MEMORY;
@@ -149,26 +182,38 @@ static dpamp_status draw_epoch(const dpi_source *source, uint64_t epoch, dpi_epo
     return status;
 }
 
+/* A cache line at a time, so that the compiler vectorises it. The entries `ahead` of these are the
+ * next step's: fetching them now hides their latency. */
+static void widen(const uint32_t *entries, size_t count, int64_t first_record, int64_t *records,
+                  size_t ahead) {
+    size_t done = 0;
+    for (; done + LINE_ENTRIES <= count; done += LINE_ENTRIES) {
+        __builtin_prefetch(entries + done + ahead);
+        for (size_t i = 0; i < LINE_ENTRIES; i++) {
+            records[done + i] = first_record + entries[done + i];
+        }
+    }
+    for (; done < count; done++) {
+        records[done] = first_record + entries[done];
+    }
+}
+
 static dpamp_status gather(const dpi_source *source, const dpi_tile *tiles, uint64_t step,
                            dpi_slots *batch) {
     uint64_t period = period_of(source);
     uint64_t phase = step % period;
     uint64_t total = 0;
     for (const dpi_tile *tile = tiles; tile != NULL; tile = tile->next) {
-        __builtin_prefetch(tile->words + period + 1 + tile->words[phase]);
         total += tile->words[phase + 1] - tile->words[phase];
     }
     batch->count = 0;
     DPI_TRY(dpi_slots_reserve(&source->context, batch, total));
-    int64_t *next = batch->items;
     for (const dpi_tile *tile = tiles; tile != NULL; tile = tile->next) {
-        const uint32_t *entries = tile->words + period + 1;
-        int64_t first_record = (int64_t)tile->first_record;
-        for (size_t i = tile->words[phase]; i < tile->words[phase + 1]; i++) {
-            *next++ = first_record + entries[i];
-        }
+        size_t count = tile->words[phase + 1] - tile->words[phase];
+        widen(tile->words + period + 1 + tile->words[phase], count, (int64_t)tile->first_record,
+              batch->items + batch->count, phase + 1 < period ? count : 0);
+        batch->count += count;
     }
-    batch->count = total;
     return DPAMP_OK;
 }
 

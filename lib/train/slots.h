@@ -15,4 +15,8 @@ dpamp_status dpi_slots_reserve(const dpamp_context *context, dpi_slots *slots, u
 
 void dpi_slots_free(dpi_slots *slots);
 
+static inline uint64_t dpi_smaller(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
 #endif
