@@ -66,7 +66,7 @@ START_TEST(ranges_give_exactly_their_parts_in_any_order_of_steps) {
     const uint64_t cuts[] = {0, 1, 1, 1024, 33333, RECORDS - 1, RECORDS, RECORDS};
     dpamp_sampler *whole = sampler_for(_i / 2, _i % 2);
     dpamp_sampler *parts[COUNT_OF(cuts) - 1];
-    for (int i = 0; i < COUNT_OF(parts); i++) {
+    for (int i = 0; i < COUNT_OF(cuts) - 1; i++) {
         parts[i] = sampler_for(_i / 2, _i % 2);
         sampled_batch(parts[i], 9);
         ASSERT_OK(dpamp_sampler_set_range(parts[i], cuts[i], cuts[i + 1] - cuts[i]));
@@ -75,7 +75,7 @@ START_TEST(ranges_give_exactly_their_parts_in_any_order_of_steps) {
         uint64_t step = turn * 77 % STEPS;
         slot_list expected = sampled_batch(whole, step);
         uint64_t seen = 0;
-        for (int i = 0; i < COUNT_OF(parts); i++) {
+        for (int i = 0; i < COUNT_OF(cuts) - 1; i++) {
             slot_list own = {expected.slots + seen, 0};
             for (; seen < expected.count && expected.slots[seen] < (int64_t)cuts[i + 1]; seen++) {
                 own.count++;
@@ -83,7 +83,7 @@ START_TEST(ranges_give_exactly_their_parts_in_any_order_of_steps) {
             ck_assert(are_same_slots(sampled_batch(parts[i], step), own));
         }
     }
-    for (int i = 0; i < COUNT_OF(parts); i++) {
+    for (int i = 0; i < COUNT_OF(cuts) - 1; i++) {
         dpamp_sampler_free(parts[i]);
     }
     dpamp_sampler_free(whole);
