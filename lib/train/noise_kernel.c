@@ -2,26 +2,16 @@
 
 #include "train/vector.h"
 
-/* Four rows a pass, so that the running values stay in registers for four terms. */
-enum {
-    ROWS_A_PASS = 4
-};
-
-static inline void subtract_rows(double *values, size_t count, const double *const *rows,
-                                 const double *weights, int row_count) {
+/* Memory sets the pace, and the processor's own prefetching stops at each page, which is a row. */
+static void subtract_row(double *values, double weight, const double *row, const double *coming,
+                         size_t count) {
     size_t i = 0;
     for (; i + DPI_LANES <= count; i += DPI_LANES) {
-        dpi_doubles rest = *(dpi_doubles *)(values + i);
-#pragma GCC unroll 4
-        for (int row = 0; row < row_count; row++) {
-            rest -= weights[row] * *(const dpi_doubles *)(rows[row] + i);
-        }
-        *(dpi_doubles *)(values + i) = rest;
+        __builtin_prefetch(coming + i);
+        *(dpi_doubles *)(values + i) -= weight * *(const dpi_doubles *)(row + i);
     }
     for (; i < count; i++) {
-        for (int row = 0; row < row_count; row++) {
-            values[i] -= weights[row] * rows[row][i];
-        }
+        values[i] -= weight * row[i];
     }
 }
 
@@ -29,19 +19,10 @@ static inline void subtract_rows(double *values, size_t count, const double *con
 void DPI_KERNEL(dpi_solve_row)(const dpamp_strategy *strategy, double *rows, size_t stride,
                                size_t oldest, double *normals, size_t count) {
     size_t lags = strategy->bands - 1;
-    for (size_t done = 0; done < lags;) {
-        int row_count = lags - done >= ROWS_A_PASS ? ROWS_A_PASS : 1;
-        const double *pass[ROWS_A_PASS];
-        double weights[ROWS_A_PASS];
-        for (int row = 0; row < row_count; row++, done++) {
-            pass[row] = rows + (oldest + done) % lags * stride;
-            weights[row] = strategy->coefficients[lags - done];
-        }
-        if (row_count == ROWS_A_PASS) {
-            subtract_rows(normals, count, pass, weights, ROWS_A_PASS);
-        } else {
-            subtract_rows(normals, count, pass, weights, 1);
-        }
+    for (size_t done = 0; done < lags; done++) {
+        subtract_row(normals, strategy->coefficients[lags - done],
+                     rows + (oldest + done) % lags * stride,
+                     rows + (oldest + done + 1) % lags * stride, count);
     }
     double diagonal = strategy->coefficients[0];
     double *newest = rows + oldest * stride;
