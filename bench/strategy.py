@@ -11,38 +11,39 @@ STEPS = 16384
 BANDS = 128
 
 
-def peer() -> tuple[float, float, float]:
-    """Seconds with compilation, seconds without, and the mean squared error.
+def peer_rows() -> list[tuple[str, float, float]]:
+    """Seconds and mean squared error of optimize_banded_toeplitz, run here with a callback.
 
-    This is optimize_banded_toeplitz with a callback. That function compiles afresh in each call,
-    so its warm time is taken from the end of its first iteration.
+    It compiles afresh in each call, so its warm times leave out the first two iterations. It takes
+    250 iterations whatever its progress, so the time until it has converged is shown too.
     """
-    ends = []
+    trace = []
 
-    def note_time(iteration: optimization.CallbackArgs) -> None:
-        jax.block_until_ready(iteration.params)
-        ends.append(time.process_time())
+    def note(iteration: optimization.CallbackArgs) -> None:
+        trace.append((float(iteration.loss), time.process_time()))
 
-    loss = functools.partial(toeplitz.loss, n=STEPS)
     start = time.process_time()
     first = toeplitz.optimal_max_error_strategy_coefs(BANDS)
-    best = optimization.optimize(loss, first, callback=note_time)
-    return ends[-1] - start, ends[-1] - ends[1], float(loss(best))
+    optimization.optimize(functools.partial(toeplitz.loss, n=STEPS), first, callback=note)
+    warm = trace[1][1]
+    error, end = trace[-1]
+    near, reached = next(point for point in trace if point[0] <= error * (1 + 1e-7))
+    return [
+        ("jax-privacy, warm, stopped once converged", reached - warm, near),
+        ("jax-privacy, warm", end - warm, error),
+        ("jax-privacy, with compilation", end - start, error),
+    ]
 
 
 def main() -> None:
     jax.config.update("jax_enable_x64", True)
-    cold, warm, error = peer()
     own = ours("bench/strategy", STEPS, BANDS)
+    rows = [("libdpamp", own["seconds"], own["mean_squared_error"]), *peer_rows()]
     print_table(
         [f"{STEPS} steps, {BANDS} bands", "seconds", "mean squared error", "times ours"],
         [
-            [name, seconds, f"{mean_square:.7f}", f"{seconds / own['seconds']:.0f}"]
-            for name, seconds, mean_square in [
-                ("libdpamp", own["seconds"], own["mean_squared_error"]),
-                ("jax-privacy, warm", warm, error),
-                ("jax-privacy, with compilation", cold, error),
-            ]
+            [name, seconds, f"{error:.7f}", f"{seconds / own['seconds']:.0f}"]
+            for name, seconds, error in rows
         ],
     )
     sizes = [(STEPS, BANDS), (10 * STEPS, BANDS), (STEPS, 10 * BANDS), (10 * STEPS, 10 * BANDS)]

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
@@ -54,9 +55,6 @@ static dpamp_status repeated_key(const char *text, const json_error_t *error) {
 }
 
 static dpamp_status parse_error(const char *text, const json_error_t *error) {
-    if (error->text[0] == '\0' || json_error_code(error) == json_error_out_of_memory) {
-        return out_of_memory();
-    }
     if (json_error_code(error) == json_error_duplicate_key) {
         return repeated_key(text, error);
     }
@@ -76,10 +74,12 @@ dpamp_status dpi_json_parse(const char *text, uint64_t size, json_t **document) 
     locale_t previous = NULL;
     DPI_TRY(enter_c_locale(&previous));
     json_error_t error;
+    errno = 0;
     json_t *parsed = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
+    bool lacked_memory = errno == ENOMEM; /* Jansson may report that as a fault of syntax. */
     leave_c_locale(previous);
     if (parsed == NULL) {
-        return parse_error(text, &error);
+        return lacked_memory ? out_of_memory() : parse_error(text, &error);
     }
     if (!json_is_object(parsed)) {
         json_decref(parsed);

@@ -3,7 +3,6 @@
 #include "plan/plan.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static dpamp_status check_shape(const dpamp_plan *plan) {
     const dpi_shape *shape = &plan->shape;
@@ -23,7 +22,7 @@ static dpamp_status check_shape(const dpamp_plan *plan) {
 
 /* Why direct accounting does not cover the plan, or NULL if it does. */
 static const char *obstacle_to_direct_accounting(const dpamp_plan *plan) {
-    if (plan->schedule->step_probability == NULL || plan->schedule->has_exact_participations) {
+    if (plan->schedule->step_probability == NULL) {
         return "a poisson or cyclic-poisson schedule";
     }
     if (dpi_split_is_used(&plan->split)) {
@@ -91,11 +90,6 @@ static dpamp_status check_partition(const dpi_split *split) {
     return status;
 }
 
-static bool allows_split(const dpi_schedule *schedule) {
-    return strcmp(schedule->name, "poisson") == 0 || strcmp(schedule->name, "allocation") == 0 ||
-           strcmp(schedule->name, "fixed") == 0;
-}
-
 static dpamp_status check_split(const dpamp_plan *plan) {
     const dpi_split *split = &plan->split;
     if (!dpi_split_is_used(split)) {
@@ -111,7 +105,7 @@ static dpamp_status check_split(const dpamp_plan *plan) {
                         "%s cannot be combined with %" PRIu64 " bands: a split needs one band",
                         name, plan->shape.bands);
     }
-    if (!allows_split(plan->schedule)) {
+    if (!plan->schedule->allows_split) {
         return DPI_FAIL(DPAMP_UNSUPPORTED, name,
                         "%s cannot be combined with %s: a split needs poisson, allocation or fixed",
                         name, plan->schedule->name);
