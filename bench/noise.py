@@ -30,7 +30,8 @@ def jax_seconds(parameters: int, donate: bool) -> float:
     times = []
     for _ in range(6):
         start = time.process_time()
-        _, state = jax.block_until_ready(update(sums, state))
+        noisy, state = update(sums, state)
+        noisy.block_until_ready()
         times.append(time.process_time() - start)
     return min(times)
 
