@@ -13,7 +13,8 @@
 
 enum {
     PRINT_FLAGS = JSON_INDENT(2) | JSON_REAL_PRECISION(17),
-    MOST_HEX_BYTES = 64
+    MOST_HEX_BYTES = 64,
+    MOST_VALUES = 1000000
 };
 
 static dpamp_status out_of_memory(void) {
@@ -43,6 +44,20 @@ static dpamp_status check_size(uint64_t size) {
                     DPI_MAX_JSON_BYTES);
 }
 
+/* Jansson takes up to 80 times the size of dense text. What we print spends over 9 bytes on each
+ * value, so it meets the size limit first. */
+static dpamp_status check_values(const char *text, uint64_t size) {
+    uint64_t values = 0;
+    for (uint64_t i = 0; i < size; i++) {
+        values += text[i] == ',' || text[i] == '[' || text[i] == '{';
+    }
+    if (values <= MOST_VALUES) {
+        return DPAMP_OK;
+    }
+    return DPI_FAIL(DPAMP_OVER_LIMIT, "size", "the JSON has more than the limit of %d values",
+                    MOST_VALUES);
+}
+
 /* Jansson quotes the token at fault only if it is short, so a repeated key is quoted here. */
 static dpamp_status repeated_key(const char *text, const json_error_t *error) {
     int end = error->position - 1;
@@ -65,6 +80,7 @@ static dpamp_status parse_error(const char *text, const json_error_t *error) {
 dpamp_status dpi_json_parse(const char *text, uint64_t size, json_t **document) {
     DPI_REQUIRE(text);
     DPI_TRY(check_size(size));
+    DPI_TRY(check_values(text, size));
     static const char byte_order_mark[3] = "\xEF\xBB\xBF";
     if (size >= sizeof byte_order_mark &&
         memcmp(text, byte_order_mark, sizeof byte_order_mark) == 0) {

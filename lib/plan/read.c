@@ -90,16 +90,18 @@ static dpamp_status read_strategy(json_t *object, dpamp_builder *builder) {
 
 static dpamp_status read_dummies(json_t *object, dpamp_builder *builder) {
     DPI_TRY(dpi_json_check_keys(object, (const char *const[]){"law", "mean", "shape", NULL}));
-    const json_t *law = json_object_get(object, "law");
+    const char *law = NULL;
     double mean = 0;
+    DPI_TRY(dpi_json_string(object, "law", &law));
     DPI_TRY(dpi_json_number(object, "mean", &mean));
-    if (is_word(law, dpi_dummy_law_name(DPAMP_DUMMIES_NEGATIVE_BINOMIAL))) {
+    if (strcmp(law, dpi_dummy_law_name(DPAMP_DUMMIES_NEGATIVE_BINOMIAL)) == 0) {
         double shape = 0;
         DPI_TRY(dpi_json_number(object, "shape", &shape));
         return dpamp_builder_set_dummies(builder, DPAMP_DUMMIES_NEGATIVE_BINOMIAL, mean, shape);
     }
-    if (!is_word(law, dpi_dummy_law_name(DPAMP_DUMMIES_POISSON))) {
-        return DPI_FAIL(DPAMP_INVALID, "law", "law must be \"negbin\" or \"poisson\"");
+    if (strcmp(law, dpi_dummy_law_name(DPAMP_DUMMIES_POISSON)) != 0) {
+        return DPI_FAIL(DPAMP_INVALID, "law", "law is \"%.60s\", but must be negbin or poisson",
+                        law);
     }
     if (dpi_json_has(object, "shape")) {
         return DPI_FAIL(DPAMP_INVALID, "shape", "shape is given, but the poisson law has none");

@@ -108,6 +108,8 @@ START_TEST(the_size_limit_holds_for_reading_and_writing) {
     memset(large, 'a', DPI_MAX_JSON_BYTES + 1);
     json_t *document = NULL;
     ASSERT_FAILS(parse(large, &document), DPAMP_OVER_LIMIT, "limit");
+    memset(large, ',', DPI_MAX_JSON_BYTES + 1);
+    ASSERT_FAILS(dpi_json_parse(large, DPI_MAX_JSON_BYTES, &document), DPAMP_OVER_LIMIT, "values");
     document = json_pack("{ss}", "text", large);
     char *text = NULL;
     ASSERT_FAILS(dpi_json_print(document, &text), DPAMP_OVER_LIMIT, "limit");
