@@ -1,0 +1,72 @@
+#include "base/fft.h"
+
+#include "base/memory.h"
+
+#include <fftw3.h>
+#include <math.h>
+#include <pthread.h>
+
+int64_t dpi_fft_size(int64_t least) {
+    int64_t unit = 16;
+    while (8 * unit < least) {
+        unit *= 2;
+    }
+    return least <= 4 * unit ? 4 * unit : least <= 5 * unit ? 5 * unit : 8 * unit;
+}
+
+dpamp_status dpi_fft_prepare(dpi_fft *fft, int64_t size) {
+    if (fft->size == size) {
+        return DPAMP_OK;
+    }
+    dpi_fft_release(fft);
+    fft->signal = DPI_NEW(double, size);
+    fft->spectrum = DPI_NEW(dpi_complex, size / 2 + 1);
+    if (fft->signal == NULL || fft->spectrum == NULL) {
+        dpi_fft_release(fft);
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    /* The planner is shared with the host, so only FFTW's own lock can guard it. */
+    static pthread_once_t planner_locked = PTHREAD_ONCE_INIT;
+    pthread_once(&planner_locked, fftw_make_planner_thread_safe);
+    fft->plan =
+        fftw_plan_dft_r2c_1d((int)size, fft->signal, (fftw_complex *)fft->spectrum, FFTW_ESTIMATE);
+    fft->size = size;
+    return DPAMP_OK;
+}
+
+void dpi_fft_release(dpi_fft *fft) {
+    if (fft->plan != NULL) {
+        fftw_destroy_plan(fft->plan);
+    }
+    dpi_free(fft->signal);
+    dpi_free(fft->spectrum);
+    *fft = (dpi_fft){0};
+}
+
+void dpi_fft_forward(dpi_fft *fft) {
+    fftw_execute(fft->plan);
+}
+
+/* The Hartley transform, the real part less the imaginary one, is its own inverse. Going through it
+ * saves a second plan, which costs more than the transform. */
+static void store_hartley(const dpi_complex *spectrum, int64_t size, double scale, double *values) {
+    values[0] = scale * spectrum[0].re;
+    values[size / 2] = scale * spectrum[size / 2].re;
+    for (int64_t k = 1; k < size / 2; k++) {
+        values[k] = scale * (spectrum[k].re - spectrum[k].im);
+        values[size - k] = scale * (spectrum[k].re + spectrum[k].im);
+    }
+}
+
+void dpi_fft_inverse(dpi_fft *fft, const dpi_complex *spectrum) {
+    store_hartley(spectrum, fft->size, 1, fft->signal);
+    dpi_fft_forward(fft);
+    store_hartley(fft->spectrum, fft->size, 1 / (double)fft->size, fft->signal);
+}
+
+/* A stage of butterflies with accurate twiddle factors errs by under 7 units of round-off (Higham,
+ * Accuracy and Stability of Numerical Algorithms, theorem 24.2). Two more stages cover the real
+ * packing and the Hartley steps. */
+double dpi_fft_error(int64_t size) {
+    return 8 * 0x1p-53 * (log2((double)size) + 2);
+}

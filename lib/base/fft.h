@@ -1,0 +1,36 @@
+/* Real Fourier transforms, for the one file that calls FFTW. */
+#ifndef DPI_BASE_FFT_H
+#define DPI_BASE_FFT_H
+
+#include "base/status.h"
+
+typedef struct dpi_complex {
+    double re;
+    double im;
+} dpi_complex;
+
+/* Starts zeroed, and keeps its plan while the size stays the same. */
+typedef struct dpi_fft {
+    int64_t size;
+    double *signal;        /* size values */
+    dpi_complex *spectrum; /* size / 2 + 1 values */
+    void *plan;
+} dpi_fft;
+
+/* The least size that transforms quickly and is no smaller than `least`. */
+int64_t dpi_fft_size(int64_t least);
+
+dpamp_status dpi_fft_prepare(dpi_fft *fft, int64_t size);
+void dpi_fft_release(dpi_fft *fft);
+
+/* From signal to spectrum. */
+void dpi_fft_forward(dpi_fft *fft);
+
+/* From `spectrum`, which is not the transform's own, to signal; scaled to undo the above. */
+void dpi_fft_inverse(dpi_fft *fft, const dpi_complex *spectrum);
+
+/* Bounds either transform's round-off: in one output, relative to the inputs' 1-norm, and in all
+ * outputs, relative to their 2-norm. */
+double dpi_fft_error(int64_t size);
+
+#endif

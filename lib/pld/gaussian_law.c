@@ -1,0 +1,165 @@
+/* The output axis z is cut into panels, none of which crosses a grid point's loss. The rounding
+ * rule is linear in L within a cell, so a panel rounds exactly as one atom with its masses would.
+ */
+#include "pld/mechanisms.h"
+
+#include "pld/elementary.h"
+
+/* Beyond this shift the losses pass DPI_MAX_LOSS, and the record counts as revealed. */
+#define MAX_SHIFT 3000.0
+
+/* A panel's half-width times (|z| + shift + 4) stays under this. */
+#define PANEL_SPAN 0.25
+
+static double two_tails(double z) {
+    return erfc(z * M_SQRT1_2);
+}
+
+/* A z whose two tails hold a little less than `mass`. */
+static double reach_of(double mass) {
+    double depth = -log(fmin(mass, 0.01));
+    return sqrt(2 * depth - log(depth));
+}
+
+/* The mean of a normal density over [centre - radius, centre + radius], relative to its value at
+ * the centre, less 1: the sum of He_2k(centre) radius^2k / (2k + 1)!. With |He_n(c)| at most
+ * (|c| + 4)^n, PANEL_SPAN puts the terms left out below 1e-17. */
+static inline double panel_excess(double centre, double radius) {
+    double x = centre * centre * radius * radius;
+    double y = radius * radius;
+    double he2 = x - y;
+    double he4 = (x - 5 * y) * he2 - 2 * y * y;
+    double he6 = (x - 9 * y) * he4 - 12 * y * y * he2;
+    double he8 = (x - 13 * y) * he6 - 30 * y * y * he4;
+    double he10 = (x - 17 * y) * he8 - 56 * y * y * he6;
+    return he2 * (1.0 / 6) + he4 * (1.0 / 120) + he6 * (1.0 / 5040) + he8 * (1.0 / 362880) +
+           he10 * (1.0 / 39916800);
+}
+
+typedef struct panel {
+    double centre;
+    double radius;
+    double excess;         /* of N(0, 1) */
+    double shifted_excess; /* of N(shift, 1) */
+} panel;
+
+static double mixture_loss(double shift, double rate, const panel *part, double shifted_excess) {
+    double correction = dpi_log1p((shifted_excess - part->excess) / (1 + part->excess));
+    return dpi_dilute(shift * (part->centre - shift / 2) + correction, rate, 1 - rate);
+}
+
+static double panel_loss(const dpi_gaussian_pair *pair, const panel *part) {
+    double loss = mixture_loss(pair->shift, pair->rate, part, part->shifted_excess);
+    if (pair->is_opposed) {
+        double mirrored_excess = panel_excess(part->centre + pair->shift, part->radius);
+        loss -= mixture_loss(-pair->shift, pair->rate, part, mirrored_excess);
+    }
+    return loss;
+}
+
+static double loss_at(const dpi_gaussian_pair *pair, double z) {
+    return panel_loss(pair, &(panel){.centre = z});
+}
+
+/* The z at which the pair has this loss; minus infinity if every loss is larger. */
+static double output_at(const dpi_gaussian_pair *pair, double loss) {
+    double shift = pair->shift;
+    double rate = pair->rate;
+    if (pair->is_opposed) {
+        /* sinh(shift z - loss / 2) = (1 - rate) / rate * exp(shift^2 / 2) * sinh(loss / 2) */
+        double log_sinh =
+            log((1 - rate) / rate) + (shift * shift + loss) / 2 + log(-expm1(-loss) / 2);
+        return (loss / 2 + (log_sinh > 30 ? log_sinh + M_LN2 : asinh(exp(log_sinh)))) / shift;
+    }
+    double plain = loss;
+    if (rate < 1 && loss > 500) {
+        plain = loss - log(rate);
+    } else if (rate < 1) {
+        double change = dpi_expm1(loss) / rate;
+        plain = change > -1 ? dpi_log1p(change) : -INFINITY;
+    }
+    return plain / shift + shift / 2;
+}
+
+static double normal_mass(double centre, double radius, double excess) {
+    return radius * (M_2_SQRTPI * M_SQRT1_2) * exp(-centre * centre / 2) * (1 + excess);
+}
+
+static void deposit_panel(const dpi_gaussian_pair *pair, double from, double to, dpi_law *law) {
+    double radius = (to - from) / 2;
+    double centre = from + radius;
+    panel part = {centre, radius, panel_excess(centre, radius),
+                  panel_excess(centre - pair->shift, radius)};
+    double loss = panel_loss(pair, &part);
+    double mass = normal_mass(centre, radius, part.excess);
+    if (loss >= 0 || pair->is_opposed) {
+        mass = (1 - pair->rate) * mass +
+               pair->rate * normal_mass(centre - pair->shift, radius, part.shifted_excess);
+    }
+    dpi_law_deposit(law, loss, mass);
+    if (pair->is_opposed) {
+        dpi_law_deposit(law, -loss, mass);
+    }
+}
+
+/* Returns the most panels that fell in one cell. */
+static double sweep(const dpi_gaussian_pair *pair, double from, double to, dpi_law *law) {
+    /* An opposed pair's mirror image must not cross the grid's other end either. */
+    int64_t last = law->first + law->count - 1;
+    last = pair->is_opposed && -law->first > last ? -law->first : last;
+    int64_t index = (int64_t)fmax(floor(loss_at(pair, from) / law->step), (double)law->first);
+    double most_panels = 0;
+    for (double z = from; z < to; index++) {
+        double edge = index > last ? to : output_at(pair, (double)index * law->step);
+        edge = edge < to ? edge : to;
+        double panels = 0;
+        while (z < edge) {
+            double next = z + 2 * PANEL_SPAN / (fabs(z) + pair->shift + 4.1);
+            next = next < edge ? next : edge;
+            deposit_panel(pair, z, next, law);
+            z = next;
+            panels++;
+        }
+        most_panels = panels > most_panels ? panels : most_panels;
+    }
+    return most_panels;
+}
+
+static dpamp_status revealed_law(const dpi_gaussian_pair *pair, const dpi_grid *grid,
+                                 dpi_law *law) {
+    const dpi_atom atoms[] = {
+        {INFINITY, pair->rate},
+        {pair->is_opposed ? 0 : log1p(-pair->rate), pair->is_opposed ? 1 - pair->rate : 1},
+        {-INFINITY, pair->is_opposed ? pair->rate : 0},
+    };
+    return dpi_atomic_law(atoms, 3, grid, law);
+}
+
+dpamp_status dpi_gaussian_law(const dpi_gaussian_pair *pair, const dpi_grid *grid, dpi_law *law) {
+    if (pair->shift > MAX_SHIFT) {
+        return revealed_law(pair, grid, law);
+    }
+    double absent_reach = reach_of(grid->tail / 2);
+    double present_reach = reach_of(grid->tail / 2 / pair->rate);
+    double top = fmax(absent_reach, pair->shift + present_reach);
+    double highest = loss_at(pair, top);
+    double lowest = pair->is_opposed ? -highest : loss_at(pair, -absent_reach);
+    DPI_TRY(dpi_law_create(grid, lowest, highest, law));
+
+    double panels = sweep(pair, pair->is_opposed ? 0 : -absent_reach, absent_reach, law) +
+                    sweep(pair, fmax(absent_reach, pair->shift - present_reach), top, law);
+
+    /* Outputs beyond both reaches are taken to reveal which run it was. */
+    double unswept =
+        (1 - pair->rate) * two_tails(absent_reach) + pair->rate * two_tails(present_reach);
+    law->infinite_mass += unswept;
+    law->zero_mass += pair->is_opposed ? unswept : two_tails(absent_reach);
+
+    /* An error of a few units in z moves a log-density by `reach` times that, and a loss by at most
+     * `shift` times it for each mixture. */
+    double reach = fmax(absent_reach, present_reach);
+    law->error.mass = 8 * DPI_ROUND_OFF * (reach + pair->shift) * reach;
+    law->error.loss = 32 * DPI_ROUND_OFF * (reach + pair->shift) * pair->shift;
+    dpi_law_charge_rounding(law, pair->is_opposed ? 2 * panels + (double)law->count : panels);
+    return DPAMP_OK;
+}

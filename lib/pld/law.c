@@ -1,0 +1,148 @@
+#include "pld/law.h"
+
+#include "base/memory.h"
+#include "pld/elementary.h"
+
+#include <math.h>
+#include <string.h>
+
+double dpi_dilute(double loss, double share, double rest) {
+    if (rest == 0) {
+        return loss;
+    }
+    if (loss > 500) {
+        return loss + log(share + rest * exp(-loss));
+    }
+    double change = share * dpi_expm1(loss);
+    return change > -0.5 ? dpi_log1p(change) : log(rest + share * exp(loss));
+}
+
+static double grid_bottom(const dpi_grid *grid, double lowest) {
+    return fmin(0, fmax(lowest, grid->lowest));
+}
+
+static double grid_top(const dpi_grid *grid, double highest) {
+    return fmax(0, fmin(highest, grid->highest));
+}
+
+double dpi_grid_fit(const dpi_grid *grid, double lowest, double highest) {
+    double width = grid_top(grid, highest) - grid_bottom(grid, lowest);
+    double step = grid->step;
+    while (width > step * (double)(grid->max_points - 3) && 2 * step <= DPI_MAX_STEP) {
+        step *= 2;
+    }
+    return step;
+}
+
+dpamp_status dpi_law_create(const dpi_grid *grid, double lowest, double highest, dpi_law *law) {
+    double step = dpi_grid_fit(grid, lowest, highest);
+    int64_t first = (int64_t)floor(grid_bottom(grid, lowest) / step);
+    int64_t last = (int64_t)ceil(grid_top(grid, highest) / step);
+    *law = (dpi_law){.step = step, .first = first, .count = last - first + 1};
+    DPI_TRY(dpi_check_memory(grid->context, "a privacy loss grid", 32 * (double)law->count));
+    law->masses = DPI_NEW(double, law->count);
+    return law->masses != NULL ? DPAMP_OK : DPAMP_OUT_OF_MEMORY;
+}
+
+void dpi_law_release(dpi_law *law) {
+    dpi_free(law->masses);
+    *law = (dpi_law){0};
+}
+
+/* Swapping P and Q mirrors the loss, so the shares depend only on its size. */
+void dpi_law_deposit(dpi_law *law, double loss, double mass) {
+    if (mass == 0) {
+        return;
+    }
+    double *origin = law->masses - law->first;
+    int64_t outwards = loss < 0 ? -1 : 1;
+    int64_t end = loss < 0 ? -law->first : law->first + law->count - 1;
+    double size = fabs(loss);
+    double beyond = size - (double)end * law->step;
+    if (beyond >= 0) {
+        origin[outwards * end] += mass * exp(-beyond);
+        *(loss < 0 ? &law->zero_mass : &law->infinite_mass) -= mass * expm1(-beyond);
+        return;
+    }
+    int64_t inner = (int64_t)(size / law->step);
+    inner -= (double)inner * law->step > size;
+    double past = size - (double)inner * law->step;
+    if (past == 0) {
+        origin[outwards * inner] += mass;
+        return;
+    }
+    double outer_share = dpi_expm1(-past) / dpi_expm1(-law->step);
+    /* On a fine grid, the subtraction's error is a tiny move of the loss, which is charged. */
+    double inner_share =
+        law->step < 1 ? fabs(1 - outer_share) : expm1(law->step - past) / expm1(law->step);
+    origin[outwards * inner] += mass * inner_share;
+    origin[outwards * (inner + 1)] += mass * outer_share;
+}
+
+static void charge_arithmetic(dpi_law *law, double terms) {
+    law->error.mass += (terms + 32) * DPI_ROUND_OFF;
+    law->error.loss += 16 * DPI_ROUND_OFF * (double)law->count * law->step;
+}
+
+void dpi_law_charge_rounding(dpi_law *law, double terms) {
+    /* The mean of x (1 - x) across a cell is 1/6. */
+    double variance = law->step * law->step / 6;
+    law->error.variance += variance;
+    law->error.jump_variance += variance;
+    charge_arithmetic(law, terms);
+}
+
+/* Folds points into their inner neighbours, one by one, and returns how many. */
+static int64_t fold_end(double *end, int64_t inwards, int64_t points, double step, double tail,
+                        double *outer_mass) {
+    double kept = exp(-step);
+    double lost = -expm1(-step);
+    double passed = 0;
+    double carried = 0;
+    double given_up = 0;
+    int64_t folded = 0;
+    for (; folded < points && passed + end[inwards * folded] <= tail; folded++) {
+        passed += end[inwards * folded];
+        carried += end[inwards * folded];
+        given_up += carried * lost;
+        carried *= kept;
+    }
+    /* Rounded up, so that the length of this loop stays out of the law's relative error. */
+    double margin = 1 + 8 * DPI_ROUND_OFF * (double)folded;
+    end[inwards * folded] += carried * margin;
+    *outer_mass += given_up * margin;
+    return folded;
+}
+
+void dpi_law_trim(dpi_law *law, double tail) {
+    int64_t above = fold_end(law->masses + law->count - 1, -1, law->first + law->count - 1,
+                             law->step, tail, &law->infinite_mass);
+    int64_t below = fold_end(law->masses, 1, -law->first, law->step, tail, &law->zero_mass);
+    law->first += below;
+    law->count -= below + above;
+    memmove(law->masses, law->masses + below, (size_t)law->count * sizeof *law->masses);
+}
+
+dpamp_status dpi_law_regrid(const dpi_law *source, const dpi_grid *grid, dpi_law *law) {
+    DPI_TRY(dpi_law_create(grid, dpi_law_loss(source, 0), dpi_law_highest(source), law));
+    law->zero_mass = source->zero_mass;
+    law->infinite_mass = source->infinite_mass;
+    law->error = source->error;
+    for (int64_t i = 0; i < source->count; i++) {
+        dpi_law_deposit(law, dpi_law_loss(source, i), source->masses[i]);
+    }
+    if (law->step > source->step) {
+        dpi_law_charge_rounding(law, (double)source->count);
+    } else {
+        charge_arithmetic(law, (double)source->count);
+    }
+    return DPAMP_OK;
+}
+
+void dpi_law_measure(const dpi_law *law, dpamp_direction direction, double *masses) {
+    double sign = direction == DPAMP_DIRECTION_REMOVE ? 1 : -1;
+    for (int64_t i = 0; i < law->count; i++) {
+        double loss = sign * dpi_law_loss(law, i);
+        masses[i] = loss < 0 ? law->masses[i] * exp(loss) : law->masses[i];
+    }
+}

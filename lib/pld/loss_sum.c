@@ -1,0 +1,172 @@
+#include "pld/loss_sum.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+/* Smaller masses are dropped from a term's ends. The profile's floor covers them. */
+#define LEAST_MASS 1e-250
+
+static dpi_term make_term(const dpi_factor *factor, dpamp_direction direction, double *masses) {
+    const dpi_law *law = &factor->law;
+    dpi_term term = {masses, law->first, law->count, factor->repeats};
+    dpi_law_measure(law, direction, masses);
+    if (direction == DPAMP_DIRECTION_ADD) {
+        for (int64_t low = 0, high = law->count - 1; low < high; low++, high--) {
+            double swapped = masses[low];
+            masses[low] = masses[high];
+            masses[high] = swapped;
+        }
+        term.first = 1 - law->first - law->count;
+    }
+    while (term.count > 0 && term.masses[term.count - 1] < LEAST_MASS) {
+        term.count--;
+    }
+    for (; term.count > 0 && term.masses[0] < LEAST_MASS; term.count--) {
+        term.masses++;
+        term.first++;
+    }
+    return term;
+}
+
+dpamp_status dpi_loss_sum_create(const dpi_factor *factors, int64_t count,
+                                 dpamp_direction direction, dpi_loss_sum *sum) {
+    int64_t points = 0;
+    for (int64_t i = 0; i < count; i++) {
+        points += factors[i].law.count;
+    }
+    *sum = (dpi_loss_sum){.step = factors[0].law.step, .count = count};
+    sum->terms =
+        dpi_allocate(1, (size_t)count * sizeof(dpi_term) + (size_t)points * sizeof(double));
+    if (sum->terms == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    double *masses = (double *)(sum->terms + count);
+    double log_finite = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const dpi_law *law = &factors[i].law;
+        dpi_term term = make_term(&factors[i], direction, masses);
+        sum->terms[i] = term;
+        masses += law->count;
+        double scale = term.repeats * sum->step;
+        sum->lowest += term.count > 0 ? scale * (double)term.first : INFINITY;
+        sum->highest += scale * (double)(term.first + term.count - 1);
+        double infinite = direction == DPAMP_DIRECTION_REMOVE ? law->infinite_mass : law->zero_mass;
+        log_finite += term.repeats * log1p(-fmin(infinite, 1));
+        sum->mass_error += term.repeats * (law->error.mass + 8 * DPI_ROUND_OFF);
+        sum->loss_error += term.repeats * law->error.loss;
+    }
+    sum->infinite_mass = -expm1(log_finite);
+    sum->mass_error += (double)count * DPI_ROUND_OFF;
+    return DPAMP_OK;
+}
+
+void dpi_loss_sum_release(dpi_loss_sum *sum) {
+    dpi_free(sum->terms);
+    *sum = (dpi_loss_sum){0};
+}
+
+/* Horner's rule towards the end that the tilt favours, so nothing overflows, in several chains so
+ * that they overlap. */
+double dpi_term_cumulant(const dpi_term *term, double step, double tilt) {
+    enum {
+        CHAINS = 8
+    };
+    int64_t stride = tilt >= 0 ? -1 : 1;
+    int64_t favoured = tilt >= 0 ? term->count - 1 : 0;
+    const double *masses = term->masses + favoured;
+    double ratio = exp(-fabs(tilt) * step);
+    double chain_ratio = exp(-fabs(tilt) * step * CHAINS);
+    double chains[CHAINS] = {0};
+    int64_t start = term->count / CHAINS * CHAINS;
+    for (int64_t k = 0; start + k < term->count; k++) {
+        chains[k] = masses[stride * (start + k)];
+    }
+    for (start -= CHAINS; start >= 0; start -= CHAINS) {
+#pragma GCC unroll 8
+        for (int k = 0; k < CHAINS; k++) {
+            chains[k] = chains[k] * chain_ratio + masses[stride * (start + k)];
+        }
+    }
+    double total = 0;
+    for (int k = CHAINS - 1; k >= 0; k--) {
+        total = total * ratio + chains[k];
+    }
+    return log(total) + tilt * step * (double)(term->first + favoured);
+}
+
+double dpi_cumulant(const dpi_loss_sum *sum, double tilt) {
+    double cumulant = 0;
+    for (int64_t i = 0; i < sum->count; i++) {
+        const dpi_term *term = &sum->terms[i];
+        double farthest = fabs((double)term->first) + (double)term->count;
+        double error = (double)term->count + 2048 + 8 * fabs(tilt) * sum->step * farthest;
+        double once = dpi_term_cumulant(term, sum->step, tilt);
+        cumulant +=
+            term->repeats * (once + (error + fabs(once) * (double)sum->count) * DPI_ROUND_OFF);
+    }
+    return cumulant;
+}
+
+double dpi_log_peak(double tilt) {
+    return -tilt * log1p(1 / tilt) - log1p(tilt);
+}
+
+typedef struct search {
+    const dpi_loss_sum *sum;
+    double (*objective)(const struct search *goal, double offset);
+    double epsilon;
+    double log_mass;
+    double tilt;
+    double limit;
+} search;
+
+/* Golden-section search in the log of the offset. Any offset gives a true bound, so it is rough. */
+static dpi_tilt minimise(const search *goal) {
+    const double golden = 0.3819660112501051;
+    double high = log(fmin(16 / goal->sum->step, fabs(goal->limit - goal->tilt)));
+    double low =
+        fmin(high - 4, -log(100 * (goal->sum->highest - goal->sum->lowest + goal->sum->step)));
+    double best = low + golden * (high - low);
+    double least = goal->objective(goal, exp(best));
+    while (high - low > 0.1) {
+        bool upwards = high - best > best - low;
+        double trial = upwards ? best + golden * (high - best) : best - golden * (best - low);
+        double value = goal->objective(goal, exp(trial));
+        /* Where the two agree to rounding, the tilt is still too small to matter. */
+        if (value < least + (upwards ? 1e-12 : -1e-12) * fabs(least)) {
+            *(upwards ? &low : &high) = best;
+            best = trial;
+            least = value;
+        } else {
+            *(upwards ? &high : &low) = trial;
+        }
+    }
+    return (dpi_tilt){goal->tilt + copysign(exp(best), goal->limit - goal->tilt), least};
+}
+
+static double epsilon_at(const search *goal, double tilt) {
+    return (dpi_cumulant(goal->sum, tilt) + dpi_log_peak(tilt) - goal->log_mass) / tilt;
+}
+
+static double log_delta_at(const search *goal, double tilt) {
+    return dpi_cumulant(goal->sum, tilt) + dpi_log_peak(tilt) - tilt * goal->epsilon;
+}
+
+static double distance_at(const search *goal, double offset) {
+    double tilt = goal->tilt + copysign(offset, goal->limit - goal->tilt);
+    return (dpi_cumulant(goal->sum, tilt) - tilt * goal->epsilon - goal->log_mass) / offset;
+}
+
+dpi_tilt dpi_chernoff_epsilon(const dpi_loss_sum *sum, double log_delta) {
+    return minimise(&(search){sum, epsilon_at, 0, log_delta, 0, INFINITY});
+}
+
+dpi_tilt dpi_chernoff_log_delta(const dpi_loss_sum *sum, double epsilon) {
+    return minimise(&(search){sum, log_delta_at, epsilon, 0, 0, INFINITY});
+}
+
+dpi_tilt dpi_chernoff_distance(const dpi_loss_sum *sum, double epsilon, double tilt, double limit,
+                               double log_mass) {
+    return minimise(&(search){sum, distance_at, epsilon, log_mass, tilt, limit});
+}

@@ -1,0 +1,64 @@
+/* The loss of a composition in one direction, as a sum of independent terms, and the Chernoff
+ * bounds on it. K(t) is log E exp(t S) over the finite values of the sum S. */
+#ifndef DPI_PLD_LOSS_SUM_H
+#define DPI_PLD_LOSS_SUM_H
+
+#include "pld/law.h"
+
+/* A law on the common grid, and how often it is composed. */
+typedef struct dpi_factor {
+    dpi_law law;
+    double repeats;
+    double jump_shares[2]; /* by direction, as the last reading found them */
+} dpi_factor;
+
+/* Masses under the direction's own measure, at its own sign of the loss. Neither end is 0. */
+typedef struct dpi_term {
+    const double *masses;
+    int64_t first;
+    int64_t count;
+    double repeats;
+} dpi_term;
+
+typedef struct dpi_loss_sum {
+    double step;
+    int64_t count;
+    dpi_term *terms;
+    double lowest; /* above `highest` if the sum is never finite */
+    double highest;
+    double infinite_mass;
+    double mass_error; /* as in dpi_law_error */
+    double loss_error;
+} dpi_loss_sum;
+
+/* A tilt t, and the value that it gave. */
+typedef struct dpi_tilt {
+    double tilt;
+    double value;
+} dpi_tilt;
+
+dpamp_status dpi_loss_sum_create(const dpi_factor *factors, int64_t count,
+                                 dpamp_direction direction, dpi_loss_sum *sum);
+void dpi_loss_sum_release(dpi_loss_sum *sum);
+
+/* K(t) of one term, taken once. */
+double dpi_term_cumulant(const dpi_term *term, double step, double tilt);
+
+/* K(t), rounded up. */
+double dpi_cumulant(const dpi_loss_sum *sum, double tilt);
+
+/* The log of the largest (1 - exp(-x)) exp(-t x), so that the finite losses give a delta of at most
+ * exp(K(t) + this - t epsilon). */
+double dpi_log_peak(double tilt);
+
+/* The best of those bounds: the least epsilon for a delta, and the least log delta for an epsilon.
+ */
+dpi_tilt dpi_chernoff_epsilon(const dpi_loss_sum *sum, double log_delta);
+dpi_tilt dpi_chernoff_log_delta(const dpi_loss_sum *sum, double epsilon);
+
+/* The least distance W, over t between `tilt` and `limit`, at which
+ * K(t) - t epsilon - |t - tilt| W is at most `log_mass`. */
+dpi_tilt dpi_chernoff_distance(const dpi_loss_sum *sum, double epsilon, double tilt, double limit,
+                               double log_mass);
+
+#endif

@@ -1,0 +1,111 @@
+#include "pld/profile.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+/* Covers every mass that underflowed or was dropped as too small, however often it was composed. */
+#define UNDERFLOW_FLOOR 1e-200
+
+dpamp_status dpi_profile_create(const dpi_loss_sum *sum, int64_t first, int64_t count,
+                                dpi_profile *profile) {
+    *profile = (dpi_profile){
+        .step = sum->step,
+        .first = first,
+        .count = count,
+        .deltas = DPI_NEW(double, 2 * count),
+        .valid_from = -INFINITY,
+        .infinite_mass = sum->infinite_mass,
+        .lost_mass = UNDERFLOW_FLOOR,
+        .round_off = {-INFINITY, 0},
+        .mass_error = sum->mass_error + (8 * (double)count + 16) * DPI_ROUND_OFF,
+        .loss_error = sum->loss_error,
+        .aliases = {{-INFINITY, 0}, {-INFINITY, 0}},
+    };
+    if (profile->deltas == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    profile->slopes = profile->deltas + count;
+    return DPAMP_OK;
+}
+
+void dpi_profile_release(dpi_profile *profile) {
+    dpi_free(profile->deltas);
+    *profile = (dpi_profile){0};
+}
+
+void dpi_profile_integrate(dpi_profile *profile) {
+    double kept = exp(-profile->step);
+    double gained = -expm1(-profile->step);
+    double delta = 0;
+    double slope = 0;
+    for (int64_t i = profile->count - 1; i >= 0; i--) {
+        delta += slope * gained;
+        slope = slope * kept + profile->slopes[i];
+        profile->deltas[i] = delta;
+        profile->slopes[i] = slope;
+    }
+}
+
+static double decay_at(dpi_decay decay, double epsilon) {
+    return exp(decay.log_scale - decay.rate * epsilon);
+}
+
+static dpi_reading bound_at(const dpi_profile *profile, double epsilon) {
+    /* The sum's losses may be too low by loss_error, and finding the cell rounds too. */
+    double at = epsilon * (1 - 8 * DPI_ROUND_OFF) - profile->loss_error;
+    double round_off = decay_at(profile->round_off, at);
+    dpi_reading reading = {
+        .epsilon = epsilon,
+        .delta = profile->infinite_mass + profile->lost_mass + round_off,
+        .slope = profile->round_off.rate * round_off,
+        .slack = profile->lost_mass + round_off,
+    };
+    double position = fmax(0, ceil(at / profile->step) - (double)profile->first);
+    if (position < (double)profile->count) {
+        int64_t i = (int64_t)position;
+        double below = fmin(0, at - (double)(profile->first + i) * profile->step);
+        reading.delta += profile->deltas[i] - profile->slopes[i] * expm1(below);
+        reading.slope += profile->slopes[i] * exp(below);
+    }
+    double inflation = reading.delta * expm1(profile->mass_error);
+    reading.slack += inflation + reading.slope * profile->loss_error;
+    reading.delta += inflation;
+    reading.delta = epsilon >= profile->valid_from && reading.delta < 1 ? reading.delta : 1;
+    return reading;
+}
+
+/* Rounding with variance v adds v/2 times the loss's density to delta. The density over the slope
+ * is measured both across the cell and, as if delta fell exponentially, from the slope itself. */
+dpi_reading dpi_profile_at(const dpi_profile *profile, double epsilon) {
+    dpi_reading reading = bound_at(profile, epsilon);
+    reading.slack +=
+        decay_at(profile->aliases[0], epsilon) + decay_at(profile->aliases[1], epsilon);
+    reading.sharpness = 1;
+    if (reading.slope > 0) {
+        double fall = bound_at(profile, epsilon - profile->step).slope -
+                      bound_at(profile, epsilon + profile->step).slope;
+        reading.sharpness +=
+            fmax(fall / (2 * profile->step * reading.slope), reading.slope / reading.delta);
+    }
+    return reading;
+}
+
+double dpi_profile_epsilon(const dpi_profile *profile, double delta) {
+    double low = fmax(0, profile->valid_from);
+    if (bound_at(profile, low).delta <= delta) {
+        return low;
+    }
+    double high = low + profile->step;
+    while (bound_at(profile, high).delta > delta) {
+        if (high > 1e20) {
+            return INFINITY;
+        }
+        high *= 4;
+    }
+    while (high - low > 1e-12 * high) {
+        double middle = (low + high) / 2;
+        *(bound_at(profile, middle).delta > delta ? &low : &high) = middle;
+    }
+    return high;
+}

@@ -1,0 +1,22 @@
+/* Epsilon or delta of an expression, to a requested accuracy. */
+#ifndef DPI_PLD_QUERY_H
+#define DPI_PLD_QUERY_H
+
+#include "pld/expression.h"
+
+typedef struct dpi_pld_query {
+    const dpamp_context *context;
+    double accuracy;
+    bool finds_epsilon;
+    double given;     /* delta if it finds epsilon, and otherwise epsilon */
+    bool is_add_only; /* the remove direction is bounded elsewhere, and reported as 0 */
+} dpi_pld_query;
+
+typedef struct dpi_pld_bound {
+    double directions[2];
+    const char *looseness; /* why the larger may miss the accuracy, or NULL */
+} dpi_pld_bound;
+
+dpamp_status dpi_pld_solve(const dpamp_pld *pld, const dpi_pld_query *query, dpi_pld_bound *bound);
+
+#endif

@@ -1,0 +1,213 @@
+#include "pld/transform.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A frequency whose size falls below this, out of 1, is counted as error and computed no further.
+ */
+#define NEGLIGIBLE 1e-20
+
+/* The best tilt would give a heavy tail so much weight that the window grew severalfold. Take the
+ * least tilt whose bound is nearly as good, or is near delta anyway. */
+static double ease_tilt(const dpi_loss_sum *sum, double epsilon, double delta, dpi_tilt best) {
+    double enough = fmax(best.value + 1.5, log(delta) + 3);
+    double low = best.tilt / 4096;
+    double high = best.tilt;
+    while (high > 1.05 * low) {
+        double tilt = sqrt(low * high);
+        double bound = dpi_cumulant(sum, tilt) + dpi_log_peak(tilt) - tilt * epsilon;
+        *(bound > enough ? &low : &high) = tilt;
+    }
+    return high;
+}
+
+/* A loss S that wraps around by W or more is untilted wrongly, and adds at most
+ * exp(t (S - epsilon) - |t - tilt| W) to delta, for any t >= 0 on its side of the tilt. */
+dpi_window dpi_window_place(const dpi_loss_sum *sum, double epsilon, double delta,
+                            dpi_tilt chernoff, double tolerance) {
+    double tilt = ease_tilt(sum, epsilon, delta, chernoff);
+    double log_mass = log(delta) + log(tolerance);
+    dpi_tilt below = dpi_chernoff_distance(sum, epsilon, tilt, 0, log_mass);
+    dpi_tilt above = dpi_chernoff_distance(sum, epsilon, tilt, INFINITY, log_mass);
+    double up = fmax(fmin(above.value, sum->highest - epsilon), 8 * sum->step);
+    /* An epsilon that is still to be found lies a little below the one given. */
+    double down = fmin(fmax(up, below.value) / 4, epsilon);
+    if (below.value > up) {
+        /* A weak tilt hardly damps what wraps from below: covering the lower tail may be shorter.
+         */
+        dpi_tilt lower_tail = dpi_chernoff_distance(sum, epsilon, 0, -INFINITY, log_mass);
+        double whole = fmin(lower_tail.value, epsilon - sum->lowest);
+        if (whole + up < down + below.value) {
+            below = lower_tail;
+            down = fmax(whole, 0);
+        } else {
+            up = below.value;
+        }
+    }
+    double lowest = epsilon - down - sum->loss_error - 2 * sum->step;
+    return (dpi_window){tilt, lowest, epsilon + up + sum->step - lowest, below.tilt, above.tilt};
+}
+
+static int64_t wrap(int64_t index, int64_t size) {
+    return (index % size + size) % size;
+}
+
+static dpi_complex multiply(dpi_complex a, dpi_complex b) {
+    return (dpi_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+static double magnitude(dpi_complex a) {
+    return sqrt(a.re * a.re + a.im * a.im);
+}
+
+static dpi_complex power(dpi_complex base, uint64_t exponent) {
+    dpi_complex result = {1, 0};
+    for (; exponent > 1; exponent /= 2) {
+        result = exponent % 2 == 1 ? multiply(result, base) : result;
+        base = multiply(base, base);
+    }
+    return multiply(result, base);
+}
+
+/* The product of the terms' spectra so far, with a bound on each frequency's error. */
+typedef struct product {
+    dpi_complex *values;
+    double *errors;
+    double log_scale; /* of the tilted masses, which are kept summing to 1 */
+    double mass_error;
+} product;
+
+static void load_tilted(const dpi_term *term, double step, double tilt, dpi_fft *fft,
+                        product *spectrum) {
+    double cumulant = dpi_term_cumulant(term, step, tilt);
+    memset(fft->signal, 0, (size_t)fft->size * sizeof *fft->signal);
+    int64_t position = wrap(term->first, fft->size);
+    for (int64_t i = 0; i < term->count; i++) {
+        double exponent = tilt * ((double)(term->first + i) * step) - cumulant;
+        /* No mass is above 1 after tilting, so only one that underflowed meets the cap. */
+        fft->signal[position] += term->masses[i] * exp(exponent < 700 ? exponent : 700);
+        position = position + 1 < fft->size ? position + 1 : 0;
+    }
+    double largest_exponent = tilt * step * (fabs((double)term->first) + (double)term->count);
+    double folds = (double)term->count / (double)fft->size;
+    spectrum->log_scale += term->repeats * cumulant;
+    spectrum->mass_error += (term->repeats * (8 * (largest_exponent + fabs(cumulant) + 1) + folds) +
+                             4 * fabs(spectrum->log_scale)) *
+                            DPI_ROUND_OFF;
+}
+
+/* If x is off by e, then x^n is off by at most n e (|x| + e)^(n - 1). The multiplications' own
+ * round-off is 3 units for each factor of x, which e includes. */
+static void multiply_in(const dpi_fft *fft, double repeats, product *spectrum) {
+    double error = 1.01 * dpi_fft_error(fft->size) + 8 * DPI_ROUND_OFF;
+    double least_size = pow(NEGLIGIBLE, 1 / repeats) * (1 - 8 * DPI_ROUND_OFF);
+    for (int64_t k = 0; k <= fft->size / 2; k++) {
+        dpi_complex *value = &spectrum->values[k];
+        if (value->re == 0 && value->im == 0 && spectrum->errors[k] <= 2 * NEGLIGIBLE) {
+            continue;
+        }
+        double size = magnitude(fft->spectrum[k]) + error;
+        double before = magnitude(*value);
+        if (size < least_size || before + spectrum->errors[k] < NEGLIGIBLE) {
+            *value = (dpi_complex){0, 0};
+            spectrum->errors[k] = 2 * NEGLIGIBLE;
+            continue;
+        }
+        double others = repeats > 1 ? pow(size, repeats - 1) : 1;
+        spectrum->errors[k] = others * (spectrum->errors[k] * size + before * repeats * error);
+        *value = multiply(*value, power(fft->spectrum[k], (uint64_t)repeats));
+    }
+}
+
+/* Bounds the 2-norm of the tilted masses' error, by Parseval's identity. */
+static double error_norm(const product *spectrum, int64_t size) {
+    double errors = 0;
+    double values = 0;
+    for (int64_t k = 0; k <= size / 2; k++) {
+        dpi_complex value = spectrum->values[k];
+        errors += spectrum->errors[k] * spectrum->errors[k];
+        values += value.re * value.re + value.im * value.im;
+    }
+    return 1.01 * (sqrt(errors) + 2 * dpi_fft_error(size) * sqrt(values)) * sqrt(2 / (double)size);
+}
+
+/* Delta weighs the tilted masses by g(x) = (1 - exp(-x)) exp(-tilt x), x the loss above epsilon. So
+ * it errs by at most their error's 2-norm times g's (Cauchy-Schwarz). As g has one peak, its sum is
+ * at most that peak plus its integral over the step. */
+static double weight_norm(double tilt, double step, int64_t size) {
+    double peak = exp(dpi_log_peak(tilt));
+    return sqrt(peak * fmin(peak * (double)size, peak + 1 / (step * tilt * (tilt + 1))));
+}
+
+static void untilt(const dpi_fft *fft, double tilt, double log_scale, dpi_profile *profile) {
+    int64_t position = wrap(profile->first, fft->size);
+    for (int64_t i = 0; i < profile->count; i++) {
+        double exponent = log_scale - tilt * ((double)(profile->first + i) * profile->step);
+        /* No true mass is negative. Past the cap, the charge for round-off alone exceeds 1. */
+        if (fft->signal[position] > 0) {
+            profile->slopes[i] = fft->signal[position] * exp(exponent < 300 ? exponent : 300);
+        }
+        position = position + 1 < fft->size ? position + 1 : 0;
+    }
+}
+
+/* What wraps into the window can only add to delta. What lies above it is charged in full. */
+static void charge_window(const dpi_loss_sum *sum, const dpi_window *window, dpi_profile *profile) {
+    double width = (double)profile->count * sum->step;
+    double bottom = (double)profile->first * sum->step;
+    profile->valid_from = bottom + sum->loss_error + sum->step / 2;
+    if (sum->highest > bottom + width - 1.5 * sum->step) {
+        double tilt = window->upper_tilt;
+        double cumulant = dpi_cumulant(sum, tilt);
+        profile->lost_mass += 1.01 * exp(cumulant - tilt * (bottom + width - sum->step));
+        profile->aliases[1] = (dpi_decay){cumulant - (tilt - window->tilt) * width, tilt};
+    }
+    if (sum->lowest < bottom) {
+        double tilt = window->lower_tilt;
+        double damped = dpi_cumulant(sum, tilt) - window->tilt * width;
+        profile->aliases[0] = tilt >= 0 ? (dpi_decay){damped + tilt * width, tilt}
+                                        : (dpi_decay){damped - tilt * bottom, 0};
+    }
+}
+
+static dpamp_status compose(const dpi_loss_sum *sum, double tilt, const dpamp_context *context,
+                            dpi_fft *fft, product *spectrum) {
+    for (int64_t k = 0; k <= fft->size / 2; k++) {
+        spectrum->values[k].re = 1;
+    }
+    for (int64_t i = 0; i < sum->count; i++) {
+        DPI_TRY(dpi_report_progress(context, "composition", (double)i / (double)sum->count));
+        load_tilted(&sum->terms[i], sum->step, tilt, fft, spectrum);
+        dpi_fft_forward(fft);
+        multiply_in(fft, sum->terms[i].repeats, spectrum);
+    }
+    dpi_fft_inverse(fft, spectrum->values);
+    return DPAMP_OK;
+}
+
+dpamp_status dpi_transform(const dpi_loss_sum *sum, const dpi_window *window,
+                           const dpamp_context *context, dpi_fft *fft, dpi_profile *profile) {
+    int64_t size = dpi_fft_size((int64_t)(window->width / sum->step) + 2);
+    DPI_TRY(dpi_fft_prepare(fft, size));
+    DPI_TRY(dpi_profile_create(sum, (int64_t)floor(window->lowest / sum->step), size, profile));
+    product spectrum = {.values = dpi_allocate(size / 2 + 1, sizeof(dpi_complex) + sizeof(double))};
+    if (spectrum.values == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    spectrum.errors = (double *)(spectrum.values + size / 2 + 1);
+    dpamp_status status = compose(sum, window->tilt, context, fft, &spectrum);
+    if (status == DPAMP_OK) {
+        untilt(fft, window->tilt, spectrum.log_scale, profile);
+        dpi_profile_integrate(profile);
+        double round_off = error_norm(&spectrum, size) * weight_norm(window->tilt, sum->step, size);
+        profile->round_off = (dpi_decay){spectrum.log_scale + log(round_off), window->tilt};
+        profile->mass_error +=
+            spectrum.mass_error +
+            4 * DPI_ROUND_OFF * window->tilt * (fabs(window->lowest) + (double)size * sum->step);
+        charge_window(sum, window, profile);
+    }
+    dpi_free(spectrum.values);
+    return status;
+}
