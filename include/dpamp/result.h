@@ -57,9 +57,14 @@ DPAMP_API double dpamp_result_delta(const dpamp_result *result);
 /** Returns the plan's noise multiplier, or 0 if the query had no plan. */
 DPAMP_API double dpamp_result_sigma(const dpamp_result *result);
 
-/** Returns one direction's value: its epsilon after dpamp_epsilon(), and its delta after any other
- * query. The smaller direction is refined only until it is seen to be the smaller. */
-DPAMP_API double dpamp_result_direction(const dpamp_result *result, dpamp_direction direction);
+/** Returns one direction's epsilon, which holds with dpamp_result_direction_delta(). The smaller
+ * direction is refined only until it is seen to be the smaller. */
+DPAMP_API double dpamp_result_direction_epsilon(const dpamp_result *result,
+                                                dpamp_direction direction);
+
+/** Returns one direction's delta, or the estimate of it. */
+DPAMP_API double dpamp_result_direction_delta(const dpamp_result *result,
+                                              dpamp_direction direction);
 
 /** Returns the method that gave the answer: never ::DPAMP_METHOD_AUTO. */
 DPAMP_API dpamp_method dpamp_result_method(const dpamp_result *result);

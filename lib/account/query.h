@@ -33,11 +33,15 @@ typedef struct dpi_query {
     double sigma;
 } dpi_query;
 
+/* Checks the epsilon and the delta, unless they are the unknown. */
+dpamp_status dpi_query_check(dpi_query query);
+
 struct dpamp_result {
     double epsilon;
     double delta;
     double sigma;
     double directions[2];
+    bool directions_are_epsilons; /* and otherwise deltas */
     dpamp_method method;
     dpamp_result_kind kind;
     double failure_probability;

@@ -56,4 +56,8 @@ dpamp_status dpi_pld_mix(const dpi_operand operands[2], dpamp_pld **pld);
 /* The amounts are whole numbers of repeats. */
 dpamp_status dpi_pld_product(const dpi_operand *operands, int64_t count, dpamp_pld **pld);
 
+/* The same if `status`, from making the operands, is DPAMP_OK. Either way it frees them. */
+dpamp_status dpi_pld_consume_product(dpamp_status status, const dpi_operand *operands,
+                                     int64_t count, dpamp_pld **pld);
+
 #endif

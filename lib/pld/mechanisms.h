@@ -12,7 +12,7 @@ typedef struct dpi_gaussian_pair {
 } dpi_gaussian_pair;
 
 typedef struct dpi_atom {
-    double loss; /* may be infinite, of either sign */
+    double loss; /* to 8 units of round-off, or infinite, of either sign */
     double mass; /* at least the larger of its two masses */
 } dpi_atom;
 

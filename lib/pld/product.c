@@ -93,3 +93,14 @@ dpamp_status dpi_pld_product(const dpi_operand *operands, int64_t count, dpamp_p
     dpamp_pld_free(product);
     return status;
 }
+
+dpamp_status dpi_pld_consume_product(dpamp_status status, const dpi_operand *operands,
+                                     int64_t count, dpamp_pld **pld) {
+    if (status == DPAMP_OK) {
+        status = dpi_pld_product(operands, count, pld);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        dpamp_pld_free(operands[i].pld);
+    }
+    return status;
+}

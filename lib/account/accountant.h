@@ -1,0 +1,40 @@
+#ifndef DPI_ACCOUNT_ACCOUNTANT_H
+#define DPI_ACCOUNT_ACCOUNTANT_H
+
+#include "account/query.h"
+#include "plan/plan.h"
+
+typedef enum dpi_entry_kind {
+    DPI_ENTRY_PLAN,
+    DPI_ENTRY_GAUSSIAN,
+    DPI_ENTRY_LAPLACE,
+    DPI_ENTRY_GUARANTEE
+} dpi_entry_kind;
+
+/* One mechanism, and how often it ran. Members that its kind does not use are 0. */
+typedef struct dpi_entry {
+    dpi_entry_kind kind;
+    uint64_t count;
+    dpamp_plan *plan;
+    uint64_t steps;
+    double scale; /* of the noise, over the sensitivity */
+    double epsilon;
+    double delta;
+} dpi_entry;
+
+struct dpamp_accountant {
+    dpi_settings settings;
+    dpi_entry *entries;
+    uint64_t entry_count;
+    uint64_t capacity;
+};
+
+dpamp_status dpi_accountant_copy(const dpamp_accountant *accountant, dpamp_accountant **copy);
+
+/* Checks the entry, and records a copy of it or adds its count to an equal one. */
+dpamp_status dpi_accountant_record(dpamp_accountant *accountant, const dpi_entry *entry);
+
+/* That the plan has a sigma, and at least this many steps. */
+dpamp_status dpi_check_released_steps(const dpamp_plan *plan, uint64_t steps);
+
+#endif

@@ -1,0 +1,118 @@
+/* Recording what has been spent. */
+#include "account/accountant.h"
+#include "base/limits.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+dpamp_status dpi_check_released_steps(const dpamp_plan *plan, uint64_t steps) {
+    if (plan->sigma == 0) {
+        return DPI_FAIL(DPAMP_INVALID, "sigma", "the plan has no sigma: set one, or calibrate it");
+    }
+    if (steps > dpamp_plan_steps(plan)) {
+        return DPI_FAIL(DPAMP_INVALID, "steps",
+                        "steps is %" PRIu64 ", but the plan has only %" PRIu64, steps,
+                        dpamp_plan_steps(plan));
+    }
+    return DPAMP_OK;
+}
+
+static dpamp_status check_entry(const dpi_entry *entry) {
+    DPI_TRY(dpi_check_count("count", entry->count, 0, DPI_MAX_STEPS));
+    switch (entry->kind) {
+    case DPI_ENTRY_PLAN:
+        return dpi_check_released_steps(entry->plan, entry->steps);
+    case DPI_ENTRY_GUARANTEE:
+        DPI_TRY(dpi_check_range("epsilon", entry->epsilon, 0, DPI_MAX_EPSILON));
+        return dpi_check_range("delta", entry->delta, 0, 1);
+    default:
+        return dpi_check_range(entry->kind == DPI_ENTRY_GAUSSIAN ? "sigma" : "scale", entry->scale,
+                               DPI_MIN_SIGMA, DPI_MAX_SIGMA);
+    }
+}
+
+static bool same_plan(const dpamp_plan *a, const dpamp_plan *b) {
+    return memcmp(a->hash, b->hash, sizeof a->hash) == 0 &&
+           a->guarantee.epsilon == b->guarantee.epsilon &&
+           a->guarantee.delta == b->guarantee.delta && a->guarantee.method == b->guarantee.method;
+}
+
+static bool same_mechanism(const dpi_entry *a, const dpi_entry *b) {
+    return a->kind == b->kind && a->scale == b->scale && a->epsilon == b->epsilon &&
+           a->delta == b->delta && a->steps == b->steps &&
+           (a->plan == NULL || b->plan == NULL || same_plan(a->plan, b->plan));
+}
+
+static dpamp_status make_room(dpamp_accountant *accountant) {
+    DPI_TRY(dpi_check_count("entries", accountant->entry_count + 1, 0, DPI_MAX_LEDGER_ENTRIES));
+    if (accountant->entry_count < accountant->capacity) {
+        return DPAMP_OK;
+    }
+    uint64_t capacity = 2 * accountant->capacity + 4;
+    dpi_entry *entries = DPI_NEW(dpi_entry, capacity);
+    if (entries == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    for (uint64_t i = 0; i < accountant->entry_count; i++) {
+        entries[i] = accountant->entries[i];
+    }
+    dpi_free(accountant->entries);
+    accountant->entries = entries;
+    accountant->capacity = capacity;
+    return DPAMP_OK;
+}
+
+dpamp_status dpi_accountant_record(dpamp_accountant *accountant, const dpi_entry *entry) {
+    DPI_REQUIRE(accountant);
+    DPI_TRY(check_entry(entry));
+    if (entry->count == 0 || (entry->kind == DPI_ENTRY_PLAN && entry->steps == 0)) {
+        return DPAMP_OK;
+    }
+    for (uint64_t i = 0; i < accountant->entry_count; i++) {
+        dpi_entry *earlier = &accountant->entries[i];
+        if (same_mechanism(earlier, entry)) {
+            DPI_TRY(dpi_check_count("count", earlier->count + entry->count, 0, DPI_MAX_STEPS));
+            earlier->count += entry->count;
+            return DPAMP_OK;
+        }
+    }
+    DPI_TRY(make_room(accountant));
+    dpi_entry copy = *entry;
+    if (entry->plan != NULL) {
+        DPI_TRY(dpi_plan_copy(entry->plan, &copy.plan));
+    }
+    accountant->entries[accountant->entry_count++] = copy;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_accountant_spend_plan(dpamp_accountant *accountant, const dpamp_plan *plan,
+                                         uint64_t steps) {
+    DPI_REQUIRE(plan);
+    dpi_entry entry = {
+        .kind = DPI_ENTRY_PLAN, .count = 1, .plan = (dpamp_plan *)plan, .steps = steps};
+    return dpi_accountant_record(accountant, &entry);
+}
+
+dpamp_status dpamp_accountant_spend_gaussian(dpamp_accountant *accountant, double sigma,
+                                             uint64_t count) {
+    dpi_entry entry = {.kind = DPI_ENTRY_GAUSSIAN, .count = count, .scale = sigma};
+    return dpi_accountant_record(accountant, &entry);
+}
+
+dpamp_status dpamp_accountant_spend_laplace(dpamp_accountant *accountant, double scale,
+                                            uint64_t count) {
+    dpi_entry entry = {.kind = DPI_ENTRY_LAPLACE, .count = count, .scale = scale};
+    return dpi_accountant_record(accountant, &entry);
+}
+
+dpamp_status dpamp_accountant_spend_guarantee(dpamp_accountant *accountant, double epsilon,
+                                              double delta, uint64_t count) {
+    dpi_entry entry = {
+        .kind = DPI_ENTRY_GUARANTEE, .count = count, .epsilon = epsilon, .delta = delta};
+    return dpi_accountant_record(accountant, &entry);
+}
+
+uint64_t dpamp_accountant_entries(const dpamp_accountant *accountant) {
+    return accountant != NULL ? accountant->entry_count : 0;
+}

@@ -1,0 +1,159 @@
+/* The ledger's file format: see docs/ledger.md. */
+#include "account/accountant.h"
+#include "base/json.h"
+
+#include <string.h>
+
+#define FORMAT "dpamp-ledger"
+#define VERSION 1
+
+static const struct {
+    const char *name;
+    const char *keys[5]; /* the kind's own come first */
+} kinds[] = {
+    [DPI_ENTRY_PLAN] = {"plan", {"steps", "plan", "kind", "count"}},
+    [DPI_ENTRY_GAUSSIAN] = {"gaussian", {"sigma", "kind", "count"}},
+    [DPI_ENTRY_LAPLACE] = {"laplace", {"scale", "kind", "count"}},
+    [DPI_ENTRY_GUARANTEE] = {"guarantee", {"epsilon", "delta", "kind", "count"}},
+};
+
+static dpamp_status write_entry(const dpi_entry *entry, json_t *entries) {
+    json_t *object = json_object();
+    DPI_TRY(dpi_json_append(entries, object));
+    DPI_TRY(dpi_json_put(object, "kind", json_string(kinds[entry->kind].name)));
+    DPI_TRY(dpi_json_put(object, "count", json_integer((json_int_t)entry->count)));
+    if (entry->kind == DPI_ENTRY_PLAN) {
+        json_t *plan = NULL;
+        DPI_TRY(dpi_json_put(object, "steps", json_integer((json_int_t)entry->steps)));
+        DPI_TRY(dpi_plan_to_object(entry->plan, &plan));
+        return dpi_json_put(object, "plan", plan);
+    }
+    if (entry->kind == DPI_ENTRY_GUARANTEE) {
+        DPI_TRY(dpi_json_put(object, "epsilon", json_real(entry->epsilon)));
+        return dpi_json_put(object, "delta", json_real(entry->delta));
+    }
+    return dpi_json_put(object, kinds[entry->kind].keys[0], json_real(entry->scale));
+}
+
+static dpamp_status write_ledger(const dpamp_accountant *accountant, json_t *document) {
+    json_t *entries = json_array();
+    DPI_TRY(dpi_json_put(document, "entries", entries));
+    for (uint64_t i = 0; i < accountant->entry_count; i++) {
+        DPI_TRY(write_entry(&accountant->entries[i], entries));
+    }
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_accountant_to_json(const dpamp_accountant *accountant, char **text) {
+    DPI_REQUIRE(accountant);
+    DPI_REQUIRE(text);
+    json_t *document = dpi_json_start(FORMAT, VERSION);
+    dpamp_status status = write_ledger(accountant, document);
+    if (status == DPAMP_OK) {
+        status = dpi_json_print(document, text);
+    }
+    json_decref(document);
+    return status;
+}
+
+dpamp_status dpamp_accountant_save(const dpamp_accountant *accountant, const char *path) {
+    DPI_REQUIRE(accountant);
+    DPI_REQUIRE(path);
+    json_t *document = dpi_json_start(FORMAT, VERSION);
+    dpamp_status status = write_ledger(accountant, document);
+    if (status == DPAMP_OK) {
+        status = dpi_json_save(document, path);
+    }
+    json_decref(document);
+    return status;
+}
+
+static dpamp_status read_kind(const json_t *object, dpi_entry_kind *kind) {
+    const char *name = NULL;
+    DPI_TRY(dpi_json_string(object, "kind", &name));
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        if (strcmp(name, kinds[i].name) == 0) {
+            *kind = (dpi_entry_kind)i;
+            return DPAMP_OK;
+        }
+    }
+    return DPI_FAIL(DPAMP_INVALID, "kind",
+                    "kind is \"%.40s\", but must be plan, gaussian, laplace or guarantee", name);
+}
+
+static dpamp_status read_entry(json_t *object, dpi_entry *entry) {
+    DPI_TRY(read_kind(object, &entry->kind));
+    DPI_TRY(dpi_json_check_keys(object, kinds[entry->kind].keys));
+    DPI_TRY(dpi_json_count(object, "count", &entry->count));
+    if (entry->kind == DPI_ENTRY_PLAN) {
+        DPI_TRY(dpi_json_count(object, "steps", &entry->steps));
+        if (!dpi_json_has(object, "plan")) {
+            return DPI_FAIL(DPAMP_INVALID, "plan", "plan is missing");
+        }
+        return dpi_plan_from_object(json_object_get(object, "plan"), &entry->plan);
+    }
+    if (entry->kind == DPI_ENTRY_GUARANTEE) {
+        DPI_TRY(dpi_json_number(object, "epsilon", &entry->epsilon));
+        return dpi_json_number(object, "delta", &entry->delta);
+    }
+    return dpi_json_number(object, kinds[entry->kind].keys[0], &entry->scale);
+}
+
+static dpamp_status read_entries(json_t *document, dpamp_accountant *accountant) {
+    json_t *entries = NULL;
+    DPI_TRY(dpi_json_check_format(document, FORMAT, VERSION));
+    DPI_TRY(dpi_json_check_keys(document, (const char *[]){"format", "version", "entries", NULL}));
+    DPI_TRY(dpi_json_array(document, "entries", &entries));
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        dpi_entry entry = {0};
+        dpamp_status status = read_entry(json_array_get(entries, i), &entry);
+        if (status == DPAMP_OK) {
+            status = dpi_accountant_record(accountant, &entry);
+        }
+        dpamp_plan_free(entry.plan);
+        if (status != DPAMP_OK) {
+            dpi_locate_error("entries[%zu]", i);
+            return status;
+        }
+    }
+    return DPAMP_OK;
+}
+
+/* Takes over the document. */
+static dpamp_status read_ledger(const dpamp_context *context, json_t *document,
+                                dpamp_accountant **accountant) {
+    dpamp_accountant *created = NULL;
+    dpamp_status status = dpamp_accountant_create(context, &created);
+    if (status == DPAMP_OK) {
+        status = read_entries(document, created);
+    }
+    json_decref(document);
+    if (status != DPAMP_OK) {
+        dpamp_accountant_free(created);
+        return status;
+    }
+    *accountant = created;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_accountant_from_json(const dpamp_context *context, const char *text,
+                                        uint64_t size, dpamp_accountant **accountant) {
+    DPI_REQUIRE(text);
+    DPI_REQUIRE(accountant);
+    json_t *document = NULL;
+    DPI_TRY(dpi_json_parse(text, size, &document));
+    return read_ledger(context, document, accountant);
+}
+
+dpamp_status dpamp_accountant_load(const dpamp_context *context, const char *path,
+                                   dpamp_accountant **accountant) {
+    DPI_REQUIRE(path);
+    DPI_REQUIRE(accountant);
+    json_t *document = NULL;
+    DPI_TRY(dpi_json_load(path, &document));
+    dpamp_status status = read_ledger(context, document, accountant);
+    if (status != DPAMP_OK) {
+        dpi_locate_error("%s", path);
+    }
+    return status;
+}

@@ -1,0 +1,97 @@
+/* A step reveals whether the other records alone fill the batch. If not, it is the plain subsampled
+ * Gaussian. If so, the record may displace another, which doubles the shift and gives each side a
+ * shifted component. */
+#include "account/truncation.h"
+
+#include <float.h>
+#include <math.h>
+
+#define NEGLIGIBLE 1e-130
+
+/* Upper bounds, with X the number of other records drawn. */
+typedef struct crowding {
+    double roomy;     /* Pr[X < max_batch] */
+    double full;      /* Pr[X >= max_batch] */
+    double kept_rate; /* rate E[max_batch / (X + 1) | X >= max_batch] */
+} crowding;
+
+typedef struct binomial_sums {
+    long double roomy;
+    long double full;
+    long double kept;
+    double terms;
+} binomial_sums;
+
+static void add_term(binomial_sums *sums, uint64_t drawn, uint64_t max_batch, long double mass) {
+    if (drawn < max_batch) {
+        sums->roomy += mass;
+    } else {
+        sums->full += mass;
+        sums->kept += mass * (long double)max_batch / (long double)(drawn + 1);
+    }
+    sums->terms++;
+}
+
+/* Sums outwards from the mode. What is left out is under 1e-200 a term, for at most 1e12 terms. */
+static crowding find_crowding(uint64_t others, double rate, uint64_t max_batch) {
+    uint64_t mode = (uint64_t)fmin((double)(others + 1) * rate, (double)others);
+    binomial_sums sums = {0};
+    long double mass = 1;
+    add_term(&sums, mode, max_batch, mass);
+    for (uint64_t drawn = mode; drawn < others && mass > 1e-200; drawn++) {
+        mass *= (long double)(others - drawn) * rate / ((long double)(drawn + 1) * (1.0L - rate));
+        add_term(&sums, drawn + 1, max_batch, mass);
+    }
+    mass = 1;
+    for (uint64_t drawn = mode; drawn > 0 && mass > 1e-200; drawn--) {
+        mass *= (long double)drawn * (1.0L - rate) / ((long double)(others - drawn + 1) * rate);
+        add_term(&sums, drawn - 1, max_batch, mass);
+    }
+    long double margin = 1 + 8 * sums.terms * LDBL_EPSILON + 2 * DBL_EPSILON;
+    long double scale = margin / (sums.roomy + sums.full);
+    double full = (double)(sums.full * scale);
+    double kept_share = full > NEGLIGIBLE ? (double)(margin * sums.kept / sums.full) : 1;
+    return (crowding){(double)(sums.roomy * scale) + NEGLIGIBLE,
+                      others < max_batch ? 0 : full + NEGLIGIBLE, rate * fmin(kept_share, 1)};
+}
+
+/* Takes over the two parts. */
+static dpamp_status mix_parts(dpamp_status status, const dpi_operand parts[2], dpamp_pld **pld) {
+    if (status == DPAMP_OK) {
+        status = dpi_pld_mix(parts, pld);
+    }
+    dpamp_pld_free(parts[0].pld);
+    dpamp_pld_free(parts[1].pld);
+    return status;
+}
+
+/* A full batch grows likelier with the size, and the record less likely to be kept. Where the batch
+ * is full at some sizes only, the displacing pair at the whole rate dominates either case. */
+static dpamp_status full_batch_pld(double shift, double rate, double kept_rate, double certain,
+                                   dpamp_pld **pld) {
+    dpi_operand parts[] = {{NULL, certain}, {NULL, 1 - certain}};
+    dpamp_status status =
+        dpi_pld_gaussian((dpi_gaussian_pair){2 * shift, kept_rate, true}, &parts[0].pld);
+    if (status == DPAMP_OK) {
+        status = dpi_pld_gaussian((dpi_gaussian_pair){2 * shift, rate, true}, &parts[1].pld);
+    }
+    return mix_parts(status, parts, pld);
+}
+
+dpamp_status dpi_truncated_step_pld(double shift, double rate, uint64_t max_batch,
+                                    dpi_size_range sizes, dpamp_pld **pld) {
+    crowding most = find_crowding(sizes.most - 1, rate, max_batch);
+    double kept_rate = most.kept_rate;
+    double certain = 1;
+    for (uint64_t size = sizes.least; size < sizes.most; size++) {
+        crowding fewer = find_crowding(size - 1, rate, max_batch);
+        kept_rate = fmax(kept_rate, fewer.kept_rate);
+        certain = fmin(certain, fewer.full > 1e-110 ? fewer.full / most.full * (1 - 1e-6) : 0);
+    }
+    dpi_operand parts[] = {{NULL, most.roomy}, {NULL, most.full}};
+    dpamp_status status = dpi_pld_gaussian((dpi_gaussian_pair){shift, rate, false}, &parts[0].pld);
+    if (status == DPAMP_OK) {
+        status = full_batch_pld(shift, rate, kept_rate, certain, &parts[1].pld);
+    }
+    return mix_parts(status, parts, pld);
+}
