@@ -1,0 +1,89 @@
+#include "commands.h"
+#include "fail.h"
+#include "plan_flags.h"
+
+#include <stdio.h>
+
+static void report_if_set(report out, const char *key, uint64_t count) {
+    if (count > 0) {
+        report_count(out, key, count);
+    }
+}
+
+static void report_settings(report out, const dpamp_plan *plan) {
+    report_text(out, "schedule", dpamp_plan_schedule(plan));
+    report_count(out, "steps", dpamp_plan_steps(plan));
+    report_count(out, "epochs", dpamp_plan_epochs(plan));
+    report_number(out, "rate", dpamp_plan_rate(plan));
+    report_count(out, "bands", dpamp_strategy_bands(dpamp_plan_strategy(plan)));
+    report_dummies(out, plan);
+    report_if_set(out, "honest_parties", dpamp_plan_honest_parties(plan));
+    report_if_set(out, "max_batch", dpamp_plan_max_batch(plan));
+    report_if_set(out, "records", dpamp_plan_records(plan));
+    if (dpamp_plan_keep_probability(plan) > 0) {
+        report_count(out, "dropout_units", dpamp_plan_parts(plan));
+        report_number(out, "keep_probability", dpamp_plan_keep_probability(plan));
+    } else if (dpamp_plan_parts(plan) > 1) {
+        report_count(out, "submodels", dpamp_plan_parts(plan));
+    }
+    report_number(out, "clip_norm", dpamp_plan_clip_norm(plan));
+    if (dpamp_plan_divisor_kind(plan) == DPAMP_DIVISOR_PADDED_COUNT) {
+        report_text(out, "divisor", "padded-count");
+    } else if (dpamp_plan_divisor(plan) > 0) {
+        report_number(out, "divisor", dpamp_plan_divisor(plan));
+    }
+}
+
+static void report_privacy(report out, const dpamp_plan *plan) {
+    if (dpamp_plan_sigma(plan) > 0) {
+        report_bound(out, "sigma", dpamp_plan_sigma(plan));
+    }
+    double epsilon = 0;
+    double delta = 0;
+    dpamp_method method = DPAMP_METHOD_AUTO;
+    if (dpamp_plan_guarantee(plan, &epsilon, &delta, &method) == DPAMP_OK) {
+        report_bound(out, "epsilon", epsilon);
+        report_bound(out, "delta", delta);
+        report_text(out, "method", dpamp_method_name(method));
+    }
+}
+
+static void report_hash(report out, const dpamp_plan *plan) {
+    uint8_t hash[DPAMP_PLAN_HASH_BYTES];
+    require(dpamp_plan_hash(plan, hash, sizeof hash));
+    char digits[2 * sizeof hash + 1];
+    for (size_t i = 0; i < sizeof hash; i++) {
+        (void)snprintf(digits + 2 * i, 3, "%02x", hash[i]);
+    }
+    report_text(out, "hash", digits);
+}
+
+static void run_describe(const job *work) {
+    dpamp_plan *plan = plan_from_flags(work->flags, work->context);
+    uint64_t noise_bytes = 0;
+    if (has(work->flags, FLAG_DIMENSION)) {
+        uint64_t parameters = count_of(work->flags, FLAG_DIMENSION);
+        require_of(FLAG_DIMENSION,
+                   dpamp_strategy_noise_bytes(dpamp_plan_strategy(plan), parameters, &noise_bytes));
+    }
+    report_settings(work->out, plan);
+    report_privacy(work->out, plan);
+    report_errors(work->out, plan);
+    if (has(work->flags, FLAG_DIMENSION)) {
+        report_count(work->out, "noise_bytes", noise_bytes);
+    }
+    report_hash(work->out, plan);
+    save_plan(work->flags, work->out, plan);
+    dpamp_plan_free(plan);
+}
+
+const command DESCRIBE_COMMAND = {
+    .name = "describe",
+    .summary = "Check a plan, and show its settings, error and hash",
+    .usage = "PLAN [--dimension SIZE] [--output FILE]",
+    .description = "Checks a plan and shows its main settings, any guarantee that it records, its "
+                   "error and its hash. With --dimension it adds the bytes of history that the "
+                   "noise will hold.",
+    .flags = PLAN_FLAGS | WITH(SIGMA) | WITH(DIMENSION) | WITH(OUTPUT),
+    .run = run_describe,
+};

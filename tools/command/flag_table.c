@@ -1,0 +1,86 @@
+#include "flags.h"
+
+#include <stddef.h>
+
+const flag_description FLAGS[FLAG_END] = {
+    [FLAG_PLAN] = {"--plan", "FILE", "A saved plan, in place of the other plan flags."},
+    [FLAG_SCHEDULE] = {"--schedule", "NAME",
+                       "How records are drawn: dpamp --help lists the names."},
+    [FLAG_STEPS] = {"--steps", "T", "The number of steps."},
+    [FLAG_RATE] = {"--rate", "Q", "The share of the steps in which a record takes part."},
+    [FLAG_PARTICIPATIONS] = {"--participations", "K",
+                             "How often a record takes part, in place of the rate."},
+    [FLAG_EPOCHS] = {"--epochs", "E",
+                     "For allocation: T steps and K participations, E times over."},
+    [FLAG_BANDS] = {"--bands", "B",
+                    "The bands of the noise, and the least gap between participations. Alone, it "
+                    "takes the Toeplitz strategy with the least error."},
+    [FLAG_DECAY] = {"--decay", "R", "Coefficients in proportion to R + 1/i, for i from 1 to B."},
+    [FLAG_COEFFICIENTS] = {"--coefficients", "C1,C2,...",
+                           "The strategy's coefficients, which are scaled to norm 1."},
+    [FLAG_DUMMIES] = {"--dummies", "MEAN", "Pad each batch with this many dummies, on average."},
+    [FLAG_DUMMY_LAW] = {"--dummy-law", "LAW", "negbin (the default) or poisson."},
+    [FLAG_DUMMY_SHAPE] = {"--dummy-shape", "S", "The shape of the negbin law. The default is 3."},
+    [FLAG_HONEST_PARTIES] =
+        {"--honest-parties", "H",
+         "Only the total count is seen, and at least H parties draw their share of the dummies."},
+    [FLAG_MAX_BATCH] = {"--max-batch", "SIZE",
+                        "Cut larger batches. Without dummies the guarantee holds only for exactly "
+                        "N records, with counts hidden."},
+    [FLAG_RECORDS] = {"--records", "N", "The public, nominal number of records."},
+    [FLAG_OBSERVABLE_COUNTS] = {"--observable-counts", NULL,
+                                "The adversary sees the size of each batch."},
+    [FLAG_SUBMODELS] = {"--submodels", "D",
+                        "Each participation updates one of D disjoint parts, in secret."},
+    [FLAG_DROPOUT] = {"--dropout", "P",
+                      "Each participation drops each unit with probability P, in secret. Only P of "
+                      "0.5 or more adds privacy."},
+    [FLAG_SHARED_FRACTION] = {"--shared-fraction", "F",
+                              "The shared layers' fraction of the squared clip norm."},
+    [FLAG_PARTITION] = {"--partition", "SIZE:PART,...",
+                        "The parameters in order, each stretch with its submodel or unit, from 0, "
+                        "or \"shared\". Needed to run a split plan."},
+    [FLAG_CLIP_NORM] = {"--clip-norm", "C", "The bound on a gradient's norm. The default is 1."},
+    [FLAG_DIVISOR] = {"--divisor", "M",
+                      "What the noisy sum is divided by: a number, or padded-count. The default is "
+                      "N times the rate."},
+
+    [FLAG_SIGMA] = {"--sigma", "SIGMA", "The noise multiplier. It replaces that of a saved plan."},
+    [FLAG_EPSILON] = {"--epsilon", "EPSILON", "The guarantee's epsilon."},
+    [FLAG_DELTA] = {"--delta", "DELTA", "The guarantee's delta."},
+    [FLAG_OUTPUT] = {"--output", "FILE", "Save the plan."},
+    [FLAG_LEDGER] = {"--ledger", "FILE", "The ledger of what has been spent."},
+    [FLAG_STEPS_DONE] = {"--steps-done", "STEPS",
+                         "Count only this many of the plan's first steps."},
+    [FLAG_SAMPLES] = {"--samples", "SAMPLES",
+                      "Estimate from this many samples a direction. An estimate is no guarantee."},
+    [FLAG_MAX_SAMPLES] = {"--max-samples", "SAMPLES",
+                          "Cap the Monte Carlo samples. The answer stays true, but may be looser."},
+    [FLAG_MAX_BANDS] = {"--max-bands", "B", "Try no more bands than this."},
+    [FLAG_TRADE_OFF] = {"--trade-off", NULL,
+                        "Print the attacker's true positive rate against its false positive rate."},
+    [FLAG_POINTS] = {"--points", "ROWS", "The number of rows. The default is 101."},
+    [FLAG_MAX_EPSILON] = {"--max-epsilon", "EPSILON",
+                          "The last row's epsilon. By default, delta is about 1e-10 there."},
+    [FLAG_RULE] = {"--rule", "RULE",
+                   "The trainer's divisor: floor for floor(N*Q), or expected for N*Q."},
+    [FLAG_DIMENSION] = {"--dimension", "SIZE", "The number of the model's parameters."},
+    [FLAG_CREATE] = {"--create", NULL, "Start a new ledger. The file must not exist."},
+    [FLAG_GAUSSIAN] = {"--gaussian", "SIGMA", "Gaussian noise of SIGMA times the L2 sensitivity."},
+    [FLAG_LAPLACE] = {"--laplace", "SCALE", "Laplace noise of SCALE times the L1 sensitivity."},
+    [FLAG_COUNT] = {"--count", "TIMES", "How often the event took place. The default is 1."},
+
+    [FLAG_JSON] = {"--json", NULL, "Print one JSON object. Infinity is the string \"inf\"."},
+    [FLAG_METHOD] =
+        {"--method", "NAME",
+         "auto (the default), pld, rdp, rdp-classic, monte-carlo or monte-carlo-classic."},
+    [FLAG_ACCURACY] =
+        {"--accuracy", "SHARE",
+         "How far above the truth a PLD answer may lie, relative to it. The default is 0.001."},
+    [FLAG_SEED] = {"--seed", "SEED",
+                   "Repeat random draws exactly. Seeded batches are not private."},
+    [FLAG_THREADS] = {"--threads", "THREADS", "The default is the number of cores available."},
+    [FLAG_MEMORY_LIMIT] = {"--memory-limit", "BYTES",
+                           "The most memory for one piece of work. The default is 8 GiB."},
+    [FLAG_HELP] = {"--help", NULL, "Describe the command."},
+};

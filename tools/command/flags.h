@@ -1,0 +1,111 @@
+/* The flags of all commands, and the values that the user gave them. */
+#ifndef TOOLS_FLAGS_H
+#define TOOLS_FLAGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In the order of the help. */
+typedef enum flag {
+    FLAG_PLAN,
+    FLAG_SCHEDULE,
+    FLAG_STEPS,
+    FLAG_RATE,
+    FLAG_PARTICIPATIONS,
+    FLAG_EPOCHS,
+    FLAG_BANDS,
+    FLAG_DECAY,
+    FLAG_COEFFICIENTS,
+    FLAG_DUMMIES,
+    FLAG_DUMMY_LAW,
+    FLAG_DUMMY_SHAPE,
+    FLAG_HONEST_PARTIES,
+    FLAG_MAX_BATCH,
+    FLAG_RECORDS,
+    FLAG_OBSERVABLE_COUNTS,
+    FLAG_SUBMODELS,
+    FLAG_DROPOUT,
+    FLAG_SHARED_FRACTION,
+    FLAG_PARTITION,
+    FLAG_CLIP_NORM,
+    FLAG_DIVISOR,
+
+    FLAG_SIGMA,
+    FLAG_EPSILON,
+    FLAG_DELTA,
+    FLAG_OUTPUT,
+    FLAG_LEDGER,
+    FLAG_STEPS_DONE,
+    FLAG_SAMPLES,
+    FLAG_MAX_SAMPLES,
+    FLAG_MAX_BANDS,
+    FLAG_TRADE_OFF,
+    FLAG_POINTS,
+    FLAG_MAX_EPSILON,
+    FLAG_RULE,
+    FLAG_DIMENSION,
+    FLAG_CREATE,
+    FLAG_GAUSSIAN,
+    FLAG_LAPLACE,
+    FLAG_COUNT,
+
+    FLAG_JSON,
+    FLAG_METHOD,
+    FLAG_ACCURACY,
+    FLAG_SEED,
+    FLAG_THREADS,
+    FLAG_MEMORY_LIMIT,
+    FLAG_HELP,
+    FLAG_END
+} flag;
+
+typedef uint64_t flag_set;
+
+#define WITH(name) ((flag_set)1 << FLAG_##name)
+#define WITH_RANGE(first, last) (2 * WITH(last) - WITH(first))
+
+#define PLAN_FLAGS WITH_RANGE(PLAN, DIVISOR)
+#define COMMON_FLAGS WITH_RANGE(JSON, HELP)
+
+typedef struct flag_description {
+    const char *name;  /* with its dashes */
+    const char *value; /* what the help calls the value; NULL if it takes none */
+    const char *help;
+} flag_description;
+
+extern const flag_description FLAGS[FLAG_END];
+
+static inline flag_set flag_bit(flag which) {
+    return (flag_set)1 << which;
+}
+
+/* The set must not be empty. */
+static inline flag first_flag(flag_set set) {
+    return (flag)__builtin_ctzll(set);
+}
+
+typedef struct arguments {
+    flag_set given;
+    const char *values[FLAG_END];
+} arguments;
+
+static inline bool has(const arguments *flags, flag which) {
+    return (flags->given & flag_bit(which)) != 0;
+}
+
+/* Like all that follow, this ends the program on bad input. `words` ends with NULL. */
+arguments parse_arguments(const char *command, flag_set accepted, char *const *words);
+
+/* A flag that was not given is an error. */
+const char *text_of(const arguments *flags, flag which);
+double number_of(const arguments *flags, flag which);
+uint64_t count_of(const arguments *flags, flag which);
+
+/* The index of the flag's value among two words. */
+int choice_of(const arguments *flags, flag which, const char *first, const char *second);
+
+/* These do nothing unless `which` was given. */
+void refuse_with(const arguments *flags, flag which, flag_set others);
+void refuse_without(const arguments *flags, flag which, flag needed);
+
+#endif

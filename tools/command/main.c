@@ -1,0 +1,107 @@
+#include "commands.h"
+#include "fail.h"
+#include "help.h"
+#include "ledger_file.h"
+#include "terminal.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_THREADS = 256
+};
+
+const command *const COMMANDS[] = {
+    &EPSILON_COMMAND, &DELTA_COMMAND,         &CALIBRATE_COMMAND, &STEPS_COMMAND, &CURVE_COMMAND,
+    &SAMPLE_COMMAND,  &CHECK_DIVISOR_COMMAND, &DESCRIBE_COMMAND,  &SPEND_COMMAND, NULL,
+};
+
+static const command *find_command(const char *name) {
+    for (const command *const *at = COMMANDS; *at != NULL; at++) {
+        if (strcmp((*at)->name, name) == 0) {
+            return *at;
+        }
+    }
+    refuse("\"%s\" is not a command; see dpamp --help", name);
+}
+
+static uint64_t available_cores(void) {
+    cpu_set_t cores;
+    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return count < MOST_THREADS ? (uint64_t)count : MOST_THREADS;
+}
+
+static dpamp_context *context_from_flags(const arguments *flags) {
+    dpamp_context *context = NULL;
+    require(dpamp_context_create(&context));
+    require(dpamp_context_set_threads(
+        context, has(flags, FLAG_THREADS) ? count_of(flags, FLAG_THREADS) : available_cores()));
+    if (has(flags, FLAG_MEMORY_LIMIT)) {
+        require(dpamp_context_set_memory_limit(context, count_of(flags, FLAG_MEMORY_LIMIT)));
+    }
+    require(dpamp_context_set_progress(context, show_progress, NULL));
+    return context;
+}
+
+static void configure(const arguments *flags, dpamp_accountant *accountant) {
+    if (has(flags, FLAG_METHOD)) {
+        dpamp_method method = DPAMP_METHOD_AUTO;
+        require_of(FLAG_METHOD, dpamp_method_from_name(text_of(flags, FLAG_METHOD), &method));
+        require(dpamp_accountant_set_method(accountant, method));
+    }
+    if (has(flags, FLAG_ACCURACY)) {
+        require(dpamp_accountant_set_accuracy(accountant, number_of(flags, FLAG_ACCURACY)));
+    }
+    if (has(flags, FLAG_SEED)) {
+        require(dpamp_accountant_set_seed(accountant, count_of(flags, FLAG_SEED)));
+    }
+    if (has(flags, FLAG_MAX_SAMPLES)) {
+        uint64_t samples = count_of(flags, FLAG_MAX_SAMPLES);
+        if (samples == 0) {
+            refuse("--max-samples is 0, but must be at least 1; --method pld draws none");
+        }
+        require(dpamp_accountant_set_max_samples(accountant, samples));
+    }
+}
+
+static void run_command(const command *chosen, char *const *words) {
+    arguments flags = parse_arguments(chosen->name, chosen->flags | COMMON_FLAGS, words);
+    if (has(&flags, FLAG_HELP)) {
+        print_command_help(chosen);
+        return;
+    }
+    dpamp_context *context = context_from_flags(&flags);
+    job work = {.flags = &flags,
+                .context = context,
+                .accountant = open_ledger(&flags, context, chosen == &SPEND_COMMAND),
+                .out = start_report(has(&flags, FLAG_JSON))};
+    configure(&flags, work.accountant);
+    chosen->run(&work);
+    flush_report(work.out);
+    json_decref(work.out.object);
+    dpamp_accountant_free(work.accountant);
+    dpamp_context_free(context);
+}
+
+int main(int argc, char **argv) {
+    watch_for_interrupt();
+    if (argc < 2) {
+        refuse("a command is needed; see dpamp --help");
+    }
+    const char *first = argv[1];
+    if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0) {
+        argc > 2 ? print_command_help(find_command(argv[2])) : print_overview();
+    } else if (strcmp(first, "--version") == 0) {
+        printf("dpamp %s\n", dpamp_version());
+    } else if (strcmp(first, "--manual") == 0) {
+        print_manual();
+    } else {
+        run_command(find_command(first), argv + 2);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        give_up("could not write the answer");
+    }
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,232 @@
+#include "plan_flags.h"
+
+#include "fail.h"
+#include "numbers.h"
+#include "terminal.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void set_count(const arguments *flags, flag which, dpamp_builder *builder,
+                      dpamp_status (*set)(dpamp_builder *, uint64_t)) {
+    if (has(flags, which)) {
+        require_of(which, set(builder, count_of(flags, which)));
+    }
+}
+
+static void set_number(const arguments *flags, flag which, dpamp_builder *builder,
+                       dpamp_status (*set)(dpamp_builder *, double)) {
+    if (has(flags, which)) {
+        require_of(which, set(builder, number_of(flags, which)));
+    }
+}
+
+static void set_divisor(const arguments *flags, dpamp_builder *builder) {
+    const char *text = text_of(flags, FLAG_DIVISOR);
+    if (strcmp(text, "padded-count") == 0) {
+        require(dpamp_builder_set_divisor(builder, DPAMP_DIVISOR_PADDED_COUNT, 0));
+    } else if (strstr(text, "batch") != NULL || strncmp(text, "real", 4) == 0) {
+        /* However it is spelt, the user should learn why it is refused. */
+        require(dpamp_builder_set_divisor(builder, DPAMP_DIVISOR_BATCH_SIZE, 0));
+    } else {
+        double constant = parse_number("--divisor, unless it is padded-count,", text);
+        require(dpamp_builder_set_divisor(builder, DPAMP_DIVISOR_CONSTANT, constant));
+    }
+}
+
+static void set_padding(const arguments *flags, dpamp_builder *builder) {
+    refuse_without(flags, FLAG_DUMMY_LAW, FLAG_DUMMIES);
+    refuse_without(flags, FLAG_DUMMY_SHAPE, FLAG_DUMMIES);
+    if (has(flags, FLAG_DUMMIES)) {
+        bool is_poisson =
+            has(flags, FLAG_DUMMY_LAW) && choice_of(flags, FLAG_DUMMY_LAW, "negbin", "poisson");
+        if (is_poisson && has(flags, FLAG_DUMMY_SHAPE)) {
+            refuse("--dummy-shape cannot be combined with --dummy-law poisson");
+        }
+        require(dpamp_builder_set_dummies(
+            builder, is_poisson ? DPAMP_DUMMIES_POISSON : DPAMP_DUMMIES_NEGATIVE_BINOMIAL,
+            number_of(flags, FLAG_DUMMIES),
+            has(flags, FLAG_DUMMY_SHAPE) ? number_of(flags, FLAG_DUMMY_SHAPE) : 3));
+    }
+    if (has(flags, FLAG_MAX_BATCH) && count_of(flags, FLAG_MAX_BATCH) == 0) {
+        refuse("--max-batch is 0, but must be at least 1");
+    }
+    set_count(flags, FLAG_MAX_BATCH, builder, dpamp_builder_set_max_batch);
+    set_count(flags, FLAG_HONEST_PARTIES, builder, dpamp_builder_set_honest_parties);
+    require(dpamp_builder_set_observable_counts(builder, has(flags, FLAG_OBSERVABLE_COUNTS)));
+}
+
+/* Returns the number of parts that it names, at least 1. */
+static uint64_t set_partition(const char *text, dpamp_builder *builder) {
+    char *copy = allocated(strdup(text));
+    uint64_t parts = 1;
+    for (char *rest = copy; rest != NULL;) {
+        char *owner = strsep(&rest, ",");
+        const char *size = strsep(&owner, ":");
+        if (owner == NULL) {
+            refuse("--partition has \"%s\", but needs SIZE:PART or SIZE:shared", size);
+        }
+        int64_t part = DPAMP_SHARED_PART;
+        if (strcmp(owner, "shared") != 0) {
+            uint64_t index = parse_count("a part in --partition", owner);
+            part = index < INT64_MAX ? (int64_t)index : INT64_MAX;
+            parts = index >= parts ? index + 1 : parts;
+        }
+        uint64_t parameters = parse_count("a size in --partition", size);
+        require_of(FLAG_PARTITION, dpamp_builder_append_part(builder, parameters, part));
+    }
+    free(copy);
+    return parts;
+}
+
+/* As doubles, 1 - 0.95 is above 1/20, which would count as only 19 submodels. */
+static double keep_probability(double dropout) {
+    if (dropout < 0 || dropout >= 1) {
+        refuse("--dropout is %g, but must be at least 0 and below 1", dropout);
+    }
+    double nearest = 1 / round(1 / (1 - dropout));
+    return fabs(1 - dropout - nearest) < 1e-15 ? nearest : 1 - dropout;
+}
+
+static void set_split(const arguments *flags, dpamp_builder *builder) {
+    refuse_with(flags, FLAG_DROPOUT, WITH(SUBMODELS));
+    set_count(flags, FLAG_SUBMODELS, builder, dpamp_builder_set_submodels);
+    set_number(flags, FLAG_SHARED_FRACTION, builder, dpamp_builder_set_shared_fraction);
+    uint64_t units =
+        has(flags, FLAG_PARTITION) ? set_partition(text_of(flags, FLAG_PARTITION), builder) : 1;
+    if (has(flags, FLAG_DROPOUT)) {
+        double keep = keep_probability(number_of(flags, FLAG_DROPOUT));
+        require_of(FLAG_DROPOUT, dpamp_builder_set_dropout(builder, units, keep));
+    }
+}
+
+dpamp_builder *builder_from_flags(const arguments *flags, const char *schedule) {
+    dpamp_builder *builder = NULL;
+    require(dpamp_builder_create(schedule, count_of(flags, FLAG_STEPS), &builder));
+    refuse_with(flags, FLAG_RATE, WITH(PARTICIPATIONS));
+    set_number(flags, FLAG_RATE, builder, dpamp_builder_set_rate);
+    set_number(flags, FLAG_PARTICIPATIONS, builder, dpamp_builder_set_participations);
+    set_count(flags, FLAG_EPOCHS, builder, dpamp_builder_set_epochs);
+    set_count(flags, FLAG_RECORDS, builder, dpamp_builder_set_records);
+    set_number(flags, FLAG_SIGMA, builder, dpamp_builder_set_sigma);
+    set_number(flags, FLAG_CLIP_NORM, builder, dpamp_builder_set_clip_norm);
+    if (has(flags, FLAG_DIVISOR)) {
+        set_divisor(flags, builder);
+    }
+    set_padding(flags, builder);
+    set_split(flags, builder);
+    return builder;
+}
+
+dpamp_plan *finish_builder(dpamp_builder *builder) {
+    dpamp_plan *plan = NULL;
+    require(dpamp_builder_build(builder, &plan));
+    dpamp_builder_free(builder);
+    return plan;
+}
+
+static dpamp_strategy *strategy_from_list(const arguments *flags) {
+    char *copy = allocated(strdup(text_of(flags, FLAG_COEFFICIENTS)));
+    double *coefficients = allocated(calloc(strlen(copy) + 1, sizeof *coefficients));
+    uint64_t bands = 0;
+    for (char *rest = copy; rest != NULL;) {
+        coefficients[bands++] = parse_number("one of --coefficients", strsep(&rest, ","));
+    }
+    if (has(flags, FLAG_BANDS) && count_of(flags, FLAG_BANDS) != bands) {
+        refuse("--bands is %s, but --coefficients has %" PRIu64, text_of(flags, FLAG_BANDS), bands);
+    }
+    dpamp_strategy *strategy = NULL;
+    require_of(FLAG_COEFFICIENTS, dpamp_strategy_from_coefficients(coefficients, bands, &strategy));
+    free(coefficients);
+    free(copy);
+    return strategy;
+}
+
+static void give_strategy(dpamp_builder *builder, dpamp_strategy *strategy) {
+    require(dpamp_builder_set_strategy(builder, strategy));
+    dpamp_strategy_free(strategy);
+}
+
+static void set_strategy(const arguments *flags, const dpamp_context *context,
+                         dpamp_builder *builder) {
+    refuse_with(flags, FLAG_DECAY, WITH(COEFFICIENTS));
+    refuse_without(flags, FLAG_DECAY, FLAG_BANDS);
+    if (has(flags, FLAG_COEFFICIENTS)) {
+        give_strategy(builder, strategy_from_list(flags));
+        return;
+    }
+    uint64_t bands = has(flags, FLAG_BANDS) ? count_of(flags, FLAG_BANDS) : 1;
+    double decay = has(flags, FLAG_DECAY) ? number_of(flags, FLAG_DECAY) : 0;
+    dpamp_strategy *strategy = NULL;
+    require(dpamp_strategy_from_decay(decay, bands, &strategy));
+    give_strategy(builder, strategy);
+    if (!has(flags, FLAG_DECAY)) {
+        /* A plan that will be refused is refused before the long work. */
+        dpamp_plan *trial = NULL;
+        require(dpamp_builder_build(builder, &trial));
+        require(dpamp_strategy_optimize(context, dpamp_plan_steps(trial), bands, &strategy));
+        give_strategy(builder, strategy);
+        dpamp_plan_free(trial);
+    }
+}
+
+static dpamp_plan *load_plan(const arguments *flags) {
+    refuse_with(flags, FLAG_PLAN, PLAN_FLAGS);
+    dpamp_plan *plan = NULL;
+    require_of(FLAG_PLAN, dpamp_plan_load(text_of(flags, FLAG_PLAN), &plan));
+    if (!has(flags, FLAG_SIGMA)) {
+        return plan;
+    }
+    dpamp_builder *builder = NULL;
+    require(dpamp_builder_from_plan(plan, &builder));
+    dpamp_plan_free(plan);
+    set_number(flags, FLAG_SIGMA, builder, dpamp_builder_set_sigma);
+    return finish_builder(builder);
+}
+
+dpamp_plan *plan_from_flags(const arguments *flags, const dpamp_context *context) {
+    if (has(flags, FLAG_PLAN)) {
+        return load_plan(flags);
+    }
+    if (!has(flags, FLAG_SCHEDULE)) {
+        refuse("--schedule is needed, such as --schedule poisson, or else --plan");
+    }
+    if (!has(flags, FLAG_RATE) && !has(flags, FLAG_PARTICIPATIONS)) {
+        refuse("--rate or --participations is needed");
+    }
+    dpamp_builder *builder = builder_from_flags(flags, text_of(flags, FLAG_SCHEDULE));
+    set_strategy(flags, context, builder);
+    return finish_builder(builder);
+}
+
+dpamp_plan *plan_to_account(const arguments *flags, const dpamp_context *context) {
+    flag_set of_a_plan = PLAN_FLAGS | WITH(SIGMA) | WITH(STEPS_DONE);
+    if (has(flags, FLAG_LEDGER) && (flags->given & of_a_plan) == 0) {
+        return NULL;
+    }
+    dpamp_plan *plan = plan_from_flags(flags, context);
+    if (dpamp_plan_sigma(plan) == 0) {
+        refuse("--sigma is needed; dpamp calibrate finds one for a budget");
+    }
+    return plan;
+}
+
+uint64_t steps_done(const arguments *flags, const dpamp_plan *plan) {
+    uint64_t all = dpamp_plan_steps(plan);
+    uint64_t done = has(flags, FLAG_STEPS_DONE) ? count_of(flags, FLAG_STEPS_DONE) : all;
+    if (done > all) {
+        refuse("--steps-done is %" PRIu64 ", but the plan has %" PRIu64 " steps", done, all);
+    }
+    return done;
+}
+
+void save_plan(const arguments *flags, report out, const dpamp_plan *plan) {
+    if (has(flags, FLAG_OUTPUT)) {
+        flush_report(out);
+        hold_interrupt();
+        require_of(FLAG_OUTPUT, dpamp_plan_save(plan, text_of(flags, FLAG_OUTPUT)));
+        release_interrupt();
+    }
+}

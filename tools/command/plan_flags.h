@@ -1,0 +1,28 @@
+/* From flags to plans, and from plans to files. */
+#ifndef TOOLS_PLAN_FLAGS_H
+#define TOOLS_PLAN_FLAGS_H
+
+#include "flags.h"
+#include "report.h"
+
+#include <dpamp/builder.h>
+
+/* Applies every plan flag that was given, but for the schedule and the strategy. */
+dpamp_builder *builder_from_flags(const arguments *flags, const char *schedule);
+
+/* Frees the builder. */
+dpamp_plan *finish_builder(dpamp_builder *builder);
+
+/* From --plan or from the other plan flags, and with --sigma if it was given. */
+dpamp_plan *plan_from_flags(const arguments *flags, const dpamp_context *context);
+
+/* The same, but it must have a sigma. NULL if there is a ledger and no flag of a plan. */
+dpamp_plan *plan_to_account(const arguments *flags, const dpamp_context *context);
+
+/* --steps-done, or else all the steps. */
+uint64_t steps_done(const arguments *flags, const dpamp_plan *plan);
+
+/* Does nothing without --output. The answer is printed first, so a failure here cannot lose it. */
+void save_plan(const arguments *flags, report out, const dpamp_plan *plan);
+
+#endif

@@ -1,0 +1,129 @@
+/* The commands that put one question to the accountant. */
+#include "commands.h"
+#include "fail.h"
+#include "plan_flags.h"
+
+#define QUERY_FLAGS (PLAN_FLAGS | WITH(LEDGER) | WITH(MAX_SAMPLES))
+
+static void report_directions(report out, const dpamp_result *result,
+                              double (*value)(const dpamp_result *, dpamp_direction),
+                              const char *remove, const char *add) {
+    report_detail(out, remove, value(result, DPAMP_DIRECTION_REMOVE));
+    report_detail(out, add, value(result, DPAMP_DIRECTION_ADD));
+}
+
+/* Frees the result and the plan. */
+static void finish_query(report out, dpamp_result *result, dpamp_plan *plan) {
+    if (plan != NULL) {
+        report_bound(out, "sigma", dpamp_plan_sigma(plan));
+    }
+    report_provenance(out, result);
+    dpamp_result_free(result);
+    dpamp_plan_free(plan);
+}
+
+static void run_epsilon(const job *work) {
+    const arguments *flags = work->flags;
+    dpamp_plan *plan = plan_to_account(flags, work->context);
+    double delta = number_of(flags, FLAG_DELTA);
+    dpamp_result *result = NULL;
+    if (has(flags, FLAG_STEPS_DONE)) {
+        require(
+            dpamp_epsilon_so_far(work->accountant, plan, steps_done(flags, plan), delta, &result));
+    } else {
+        require(dpamp_epsilon(work->accountant, plan, delta, &result));
+    }
+    report_bound(work->out, "epsilon", dpamp_result_epsilon(result));
+    report_bound(work->out, "delta", dpamp_result_delta(result));
+    report_directions(work->out, result, dpamp_result_direction_epsilon, "epsilon_remove",
+                      "epsilon_add");
+    finish_query(work->out, result, plan);
+}
+
+const command EPSILON_COMMAND = {
+    .name = "epsilon",
+    .summary = "Bound epsilon at a delta",
+    .usage = "PLAN --sigma SIGMA --delta DELTA",
+    .description = "Bounds epsilon for adding or removing one record. With a ledger it answers for "
+                   "what is spent and then the plan, or for the ledger alone if no plan is given.",
+    .flags = QUERY_FLAGS | WITH(SIGMA) | WITH(DELTA) | WITH(STEPS_DONE),
+    .run = run_epsilon,
+};
+
+static void run_delta(const job *work) {
+    const arguments *flags = work->flags;
+    dpamp_plan *plan = plan_to_account(flags, work->context);
+    double epsilon = number_of(flags, FLAG_EPSILON);
+    dpamp_result *result = NULL;
+    require(dpamp_delta(work->accountant, plan, epsilon, &result));
+    report_bound(work->out, "delta", dpamp_result_delta(result));
+    report_directions(work->out, result, dpamp_result_direction_delta, "delta_remove", "delta_add");
+    report_bound(work->out, "epsilon", epsilon);
+    finish_query(work->out, result, plan);
+}
+
+const command DELTA_COMMAND = {
+    .name = "delta",
+    .summary = "Bound or estimate delta at an epsilon",
+    .usage = "PLAN --sigma SIGMA --epsilon EPSILON",
+    .description = "Bounds delta. With a ledger it answers for "
+                   "what is spent and then the plan, or for the ledger alone if no plan is given.",
+    .flags = QUERY_FLAGS | WITH(SIGMA) | WITH(EPSILON),
+    .run = run_delta,
+};
+
+static void run_calibrate(const job *work) {
+    const arguments *flags = work->flags;
+    dpamp_plan *plan = plan_from_flags(flags, work->context);
+    double epsilon = number_of(flags, FLAG_EPSILON);
+    double delta = number_of(flags, FLAG_DELTA);
+    dpamp_plan *calibrated = NULL;
+    dpamp_result *result = NULL;
+    require(dpamp_calibrate(work->accountant, plan, epsilon, delta, &calibrated, &result));
+    report_bound(work->out, "sigma", dpamp_plan_sigma(calibrated));
+    report_bound(work->out, "epsilon", epsilon);
+    report_bound(work->out, "delta", delta);
+    report_errors(work->out, calibrated);
+    report_provenance(work->out, result);
+    save_plan(flags, work->out, calibrated);
+    dpamp_result_free(result);
+    dpamp_plan_free(calibrated);
+    dpamp_plan_free(plan);
+}
+
+const command CALIBRATE_COMMAND = {
+    .name = "calibrate",
+    .summary = "Find the least sigma that meets a budget",
+    .usage = "PLAN --epsilon EPSILON --delta DELTA [--output FILE]",
+    .description = "Finds the least sigma, rounded up, that meets the budget, on top of the ledger "
+                   "if one is given. The saved plan records sigma and its guarantee. To run that "
+                   "plan it needs --records or --divisor.",
+    .flags = QUERY_FLAGS | WITH(EPSILON) | WITH(DELTA) | WITH(OUTPUT),
+    .run = run_calibrate,
+};
+
+static void run_steps(const job *work) {
+    const arguments *flags = work->flags;
+    dpamp_plan *plan = plan_to_account(flags, work->context);
+    if (plan == NULL) {
+        refuse("--plan is needed, or the flags of a plan");
+    }
+    double epsilon = number_of(flags, FLAG_EPSILON);
+    double delta = number_of(flags, FLAG_DELTA);
+    uint64_t steps = 0;
+    require(dpamp_most_steps(work->accountant, plan, epsilon, delta, &steps));
+    report_count(work->out, "steps", steps);
+    report_count(work->out, "plan_steps", dpamp_plan_steps(plan));
+    dpamp_plan_free(plan);
+}
+
+const command STEPS_COMMAND = {
+    .name = "steps",
+    .summary = "Find how many of a plan's steps a budget allows",
+    .usage = "PLAN --sigma SIGMA --epsilon EPSILON --delta DELTA",
+    .description = "Finds how many of the plan's steps the budget allows, on top of the ledger if "
+                   "one is given. Part of a run costs less than the whole only for poisson, "
+                   "cyclic-poisson, fixed, and epochs that have not begun.",
+    .flags = QUERY_FLAGS | WITH(SIGMA) | WITH(EPSILON) | WITH(DELTA),
+    .run = run_steps,
+};

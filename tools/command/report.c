@@ -1,0 +1,127 @@
+#include "report.h"
+
+#include "fail.h"
+#include "numbers.h"
+#include "terminal.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    LABEL_COLUMNS = 24
+};
+
+report start_report(bool as_json) {
+    return (report){as_json ? allocated(json_object()) : NULL};
+}
+
+void flush_report(report out) {
+    clear_progress();
+    if (json_object_size(out.object) > 0) {
+        /* 17 digits read back as the same double, so no bound is rounded down. */
+        if (json_dumpf(out.object, stdout, JSON_REAL_PRECISION(17)) != 0) {
+            give_up("could not write the answer");
+        }
+        putchar('\n');
+        json_object_clear(out.object);
+    }
+}
+
+void report_json(report out, const char *key, json_t *value) {
+    if (out.object == NULL) {
+        json_decref(value);
+    } else if (json_object_set_new(out.object, key, value) != 0) {
+        give_up("could not put %s in the answer", key);
+    }
+}
+
+static void report_both(report out, const char *key, json_t *value, const char *text) {
+    report_json(out, key, value);
+    if (out.object == NULL) {
+        clear_progress();
+        int length = 0;
+        for (; key[length] != '\0'; length++) {
+            putchar(key[length] == '_' ? ' ' : key[length]);
+        }
+        printf("%*s %s\n", LABEL_COLUMNS - length, "", text);
+    }
+}
+
+static json_t *number_to_json(double number) {
+    return number == INFINITY ? json_string("inf") : json_real(number);
+}
+
+void report_text(report out, const char *key, const char *text) {
+    report_both(out, key, json_string(text), text);
+}
+
+void report_count(report out, const char *key, uint64_t count) {
+    numeral digits;
+    (void)snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
+    report_both(out, key, json_integer((json_int_t)count), digits.text);
+}
+
+void report_number(report out, const char *key, double number) {
+    report_both(out, key, number_to_json(number), rounded(number).text);
+}
+
+void report_bound(report out, const char *key, double bound) {
+    report_both(out, key, number_to_json(bound), rounded_up(bound).text);
+}
+
+void report_lower_bound(report out, const char *key, double bound) {
+    report_both(out, key, number_to_json(bound), rounded_down(bound).text);
+}
+
+void append_json(json_t *array, json_t *value) {
+    if (json_array_append_new(array, value) != 0) {
+        give_up("could not put a value in the answer");
+    }
+}
+
+void report_detail(report out, const char *key, double number) {
+    report_json(out, key, number_to_json(number));
+}
+
+void report_provenance(report out, const dpamp_result *result) {
+    static const char *const kinds[] = {[DPAMP_RESULT_BOUND] = "bound",
+                                        [DPAMP_RESULT_CERTIFICATE] = "certificate",
+                                        [DPAMP_RESULT_ESTIMATE] = "estimate"};
+    bool as_json = out.object != NULL;
+    dpamp_result_kind kind = dpamp_result_get_kind(result);
+    report_text(out, "method", dpamp_method_name(dpamp_result_method(result)));
+    report_text(out, "kind", kinds[kind]);
+    if (kind == DPAMP_RESULT_CERTIFICATE || (as_json && kind == DPAMP_RESULT_BOUND)) {
+        report_bound(out, "failure_probability", dpamp_result_failure_probability(result));
+    }
+    if (as_json || dpamp_result_samples(result) > 0) {
+        report_count(out, "samples", dpamp_result_samples(result));
+    }
+    report_json(out, "loose", json_boolean(dpamp_result_is_loose(result)));
+    if (*dpamp_result_note(result) != '\0') {
+        report_text(out, "note", dpamp_result_note(result));
+    }
+}
+
+void report_errors(report out, const dpamp_plan *plan) {
+    double rmse = 0;
+    double max_error = 0;
+    require(
+        dpamp_strategy_error(dpamp_plan_strategy(plan), dpamp_plan_steps(plan), &rmse, &max_error));
+    double sigma = dpamp_plan_sigma(plan);
+    report_number(out, sigma > 0 ? "rmse" : "rmse_per_sigma", sigma > 0 ? sigma * rmse : rmse);
+    report_number(out, sigma > 0 ? "max_error" : "max_error_per_sigma",
+                  sigma > 0 ? sigma * max_error : max_error);
+}
+
+void report_dummies(report out, const dpamp_plan *plan) {
+    dpamp_dummy_law law = dpamp_plan_dummy_law(plan);
+    if (law != DPAMP_DUMMIES_NONE) {
+        report_number(out, "dummies", dpamp_plan_dummy_mean(plan));
+        report_text(out, "dummy_law", law == DPAMP_DUMMIES_POISSON ? "poisson" : "negbin");
+    }
+    if (law == DPAMP_DUMMIES_NEGATIVE_BINOMIAL) {
+        report_number(out, "dummy_shape", dpamp_plan_dummy_shape(plan));
+    }
+}

@@ -1,0 +1,41 @@
+/* A command's answer: aligned lines for a person, or one JSON object. */
+#ifndef TOOLS_REPORT_H
+#define TOOLS_REPORT_H
+
+#include <dpamp/plan.h>
+#include <jansson.h>
+
+typedef struct report {
+    json_t *object; /* NULL where lines are printed */
+} report;
+
+report start_report(bool as_json);
+
+/* Prints and empties the object. Call it before a step that may fail once the answer is known. */
+void flush_report(report out);
+
+void report_text(report out, const char *key, const char *text);
+void report_count(report out, const char *key, uint64_t count);
+void report_number(report out, const char *key, double number);
+
+/* For epsilon, delta and sigma, which a person must not see rounded down. */
+void report_bound(report out, const char *key, double bound);
+void report_lower_bound(report out, const char *key, double bound);
+
+/* These two add nothing to a person's lines. The second takes over `value`. */
+void report_detail(report out, const char *key, double number);
+void report_json(report out, const char *key, json_t *value);
+
+/* Takes over `value`. */
+void append_json(json_t *array, json_t *value);
+
+/* The method, and what the answer is worth. */
+void report_provenance(report out, const dpamp_result *result);
+
+/* The root mean square and the largest error of the noise's prefix sums, in clip norms; at sigma 1
+ * if the plan has none. */
+void report_errors(report out, const dpamp_plan *plan);
+
+void report_dummies(report out, const dpamp_plan *plan);
+
+#endif

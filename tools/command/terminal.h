@@ -1,0 +1,17 @@
+/* The progress bar, and Ctrl-C. */
+#ifndef TOOLS_TERMINAL_H
+#define TOOLS_TERMINAL_H
+
+/* From now on Ctrl-C clears the bar and ends the program at once, by that signal. */
+void watch_for_interrupt(void);
+
+/* Holds Ctrl-C back while a file is replaced, so that no partial file is left. */
+void hold_interrupt(void);
+void release_interrupt(void);
+
+/* A dpamp_progress_callback. It draws only on a terminal, and only once work has lasted a while. */
+int show_progress(void *user, const char *stage, double fraction);
+
+void clear_progress(void);
+
+#endif
