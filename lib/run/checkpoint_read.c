@@ -109,6 +109,18 @@ static dpamp_status parse_plan(const reader *in, dpamp_checkpoint *checkpoint) {
     return DPAMP_OK;
 }
 
+/* The run keeps the ledger as text, so this only makes sure that it can be read. */
+static dpamp_status check_ledger(const reader *in, const dpamp_context *context,
+                                 const char *spent) {
+    dpamp_accountant *ledger = NULL;
+    if (spent != NULL) {
+        DPI_TRY(
+            dpamp_accountant_from_json(context, spent, le64toh(in->header.spent_bytes), &ledger));
+    }
+    dpamp_accountant_free(ledger);
+    return DPAMP_OK;
+}
+
 static dpamp_status take_all(reader *in, const dpamp_context *context, bool must_end,
                              dpamp_checkpoint *checkpoint) {
     crypto_generichash_init(&in->checksum, NULL, 0, DPI_DIGEST_BYTES);
@@ -126,8 +138,11 @@ static dpamp_status take_all(reader *in, const dpamp_context *context, bool must
     if (must_end) {
         DPI_TRY(in->fetch(in->source, in->piece, 1, &extra));
     }
-    return extra > 0 ? DAMAGED("followed by other bytes, after its %" PRIu64, in->position)
-                     : parse_plan(in, checkpoint);
+    if (extra > 0) {
+        return DAMAGED("followed by other bytes, after its %" PRIu64, in->position);
+    }
+    DPI_TRY(parse_plan(in, checkpoint));
+    return check_ledger(in, context, checkpoint->spent);
 }
 
 static dpamp_status read_checkpoint(const dpamp_context *context, fetch_bytes fetch, void *source,

@@ -30,6 +30,18 @@ START_TEST(a_saved_sample_resumes_to_the_same_bits) {
 }
 END_TEST
 
+/* The first sample's run came after two Gaussian mechanisms, in one entry. */
+START_TEST(a_saved_sample_keeps_its_ledger) {
+    dpamp_run *run = resumed_sample(0);
+    dpamp_accountant *ledger = NULL;
+    ASSERT_OK(dpamp_run_ledger(run, &ledger));
+    ck_assert_uint_eq(dpamp_accountant_entries(ledger), 2);
+    dpamp_accountant_free(ledger);
+    dpamp_run_free(run);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_saved_sample_keeps_its_ledger);
     tcase_add_loop_test(tests, a_saved_sample_resumes_to_the_same_bits, 0, COUNT_OF(samples));
 }

@@ -1,0 +1,35 @@
+/* What was spent before a run is held as a ledger's JSON, which is also how a checkpoint holds it.
+ */
+#include "base/memory.h"
+#include "run/run.h"
+
+#include <string.h>
+
+dpamp_status dpamp_run_options_set_spent(dpamp_run_options *options,
+                                         const dpamp_accountant *spent) {
+    DPI_REQUIRE(options);
+    DPI_REQUIRE(spent);
+    char *text = NULL;
+    DPI_TRY(dpamp_accountant_to_json(spent, &text));
+    dpi_free(options->spent);
+    options->spent = text;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_ledger(const dpamp_run *run, dpamp_accountant **ledger) {
+    DPI_REQUIRE(run);
+    DPI_REQUIRE(ledger);
+    dpamp_accountant *created = NULL;
+    DPI_TRY(run->spent != NULL ? dpamp_accountant_from_json(&run->context, run->spent,
+                                                            strlen(run->spent), &created)
+                               : dpamp_accountant_create(&run->context, &created));
+    uint64_t steps = dpi_fork_guard_steps(&run->noise->guard);
+    dpamp_status status =
+        steps > 0 ? dpamp_accountant_spend_plan(created, run->plan, steps) : DPAMP_OK;
+    if (status != DPAMP_OK) {
+        dpamp_accountant_free(created);
+        return status;
+    }
+    *ledger = created;
+    return DPAMP_OK;
+}

@@ -1,0 +1,94 @@
+#include "support/runs.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    STEPS = 12,
+    RECORDS = 30,
+    PARAMETERS = 6
+};
+
+static dpamp_accountant *spent_before(void) {
+    dpamp_accountant *spent = NULL;
+    ASSERT_OK(dpamp_accountant_create(NULL, &spent));
+    ASSERT_OK(dpamp_accountant_spend_gaussian(spent, 4, 2));
+    return spent;
+}
+
+/* Frees `expected`. */
+static void expect_ledger(const dpamp_run *run, dpamp_accountant *expected, const dpamp_plan *plan,
+                          uint64_t steps) {
+    dpamp_accountant *ledger = NULL;
+    ASSERT_OK(dpamp_run_ledger(run, &ledger));
+    if (steps > 0) {
+        ASSERT_OK(dpamp_accountant_spend_plan(expected, plan, steps));
+    }
+    char *texts[2] = {NULL};
+    ASSERT_OK(dpamp_accountant_to_json(ledger, &texts[0]));
+    ASSERT_OK(dpamp_accountant_to_json(expected, &texts[1]));
+    ck_assert_str_eq(texts[0], texts[1]);
+    dpamp_buffer_free(texts[0]);
+    dpamp_buffer_free(texts[1]);
+    dpamp_accountant_free(ledger);
+    dpamp_accountant_free(expected);
+}
+
+static dpamp_run_options *options_after_spending(void) {
+    dpamp_run_options *options = seeded_options(1);
+    dpamp_accountant *spent = spent_before();
+    ASSERT_OK(dpamp_run_options_set_spent(options, spent));
+    dpamp_accountant_free(spent);
+    return options;
+}
+
+START_TEST(the_ledger_holds_what_came_before_and_each_step_begun_or_skipped) {
+    dpamp_plan *plan = built_plan(unit_builder("poisson", STEPS, 3, 1));
+    dpamp_run *run = started_run(plan, RECORDS, PARAMETERS, options_after_spending());
+    expect_ledger(run, spent_before(), plan, 0);
+    digest_steps(run, PARAMETERS, 4);
+    dpamp_checkpoint *checkpoint = checkpoint_of(run);
+    const int64_t *slots = NULL;
+    accumulate_step(run, PARAMETERS, &slots);
+    expect_ledger(run, spent_before(), plan, 5);
+    dpamp_run_free(run);
+
+    dpamp_run_options *options = options_after_spending();
+    ASSERT_FAILS(dpamp_checkpoint_resume(checkpoint, 7, plan, RECORDS, PARAMETERS, options, &run),
+                 DPAMP_INVALID, "the checkpoint holds that");
+    ASSERT_OK(dpamp_checkpoint_resume(checkpoint, 7, plan, RECORDS, PARAMETERS, NULL, &run));
+    dpamp_checkpoint_free(checkpoint);
+    expect_ledger(run, spent_before(), plan, 7);
+
+    checkpoint = checkpoint_of(run);
+    dpamp_run_free(run);
+    ASSERT_OK(dpamp_checkpoint_resume(checkpoint, 7, plan, RECORDS, PARAMETERS, NULL, &run));
+    expect_ledger(run, spent_before(), plan, 7);
+    dpamp_run_free(run);
+    dpamp_checkpoint_free(checkpoint);
+    dpamp_run_options_free(options);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
+START_TEST(steps_taken_by_a_forked_child_are_in_the_parents_ledger) {
+    dpamp_plan *plan = built_plan(unit_builder("poisson", STEPS, 3, 1));
+    dpamp_run *run = started_run(plan, RECORDS, PARAMETERS, NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        digest_steps(run, PARAMETERS, 3);
+        _exit(0);
+    }
+    ck_assert_int_eq(waitpid(child, NULL, 0), child);
+    dpamp_accountant *nothing = NULL;
+    ASSERT_OK(dpamp_accountant_create(NULL, &nothing));
+    expect_ledger(run, nothing, plan, 3);
+    dpamp_run_free(run);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_ledger_holds_what_came_before_and_each_step_begun_or_skipped);
+    tcase_add_test(tests, steps_taken_by_a_forked_child_are_in_the_parents_ledger);
+}
