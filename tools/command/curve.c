@@ -14,6 +14,7 @@ enum {
     MOST_POINTS = 100000
 };
 
+#define MOST_EPSILON 1e6
 #define LAST_DELTA 1e-10
 #define LEAST_FALSE_POSITIVE_RATE 1e-6
 
@@ -38,7 +39,7 @@ static double natural_last_epsilon(const job *work, const dpamp_plan *plan) {
         (void)fprintf(stderr, "dpamp: note: %s\n", dpamp_result_note(result));
     }
     dpamp_result_free(result);
-    if (epsilon == 0 || epsilon > 1e5) {
+    if (epsilon == 0 || epsilon > MOST_EPSILON) {
         return 10;
     }
     double unit = pow(10, floor(log10(epsilon)) - 1);
@@ -91,8 +92,9 @@ static void check_flags(const arguments *flags) {
     if (has(flags, FLAG_METHOD)) {
         choice_of(flags, FLAG_METHOD, "auto", "pld");
     }
-    if (has(flags, FLAG_MAX_EPSILON) && number_of(flags, FLAG_MAX_EPSILON) <= 0) {
-        refuse("--max-epsilon is %s, but must be above 0", text_of(flags, FLAG_MAX_EPSILON));
+    double last = has(flags, FLAG_MAX_EPSILON) ? number_of(flags, FLAG_MAX_EPSILON) : 1;
+    if (last <= 0 || last > MOST_EPSILON) {
+        refuse("--max-epsilon is %g, but must be above 0 and at most %g", last, MOST_EPSILON);
     }
 }
 

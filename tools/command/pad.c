@@ -1,0 +1,62 @@
+#include "commands.h"
+#include "fail.h"
+#include "plan_flags.h"
+
+#include <dpamp/pad.h>
+
+/* The search replaces the participations and the dummies, but a plan needs them. */
+static dpamp_plan *starting_plan(const arguments *flags) {
+    text_of(flags, FLAG_RECORDS);
+    text_of(flags, FLAG_MAX_BATCH);
+    if (count_of(flags, FLAG_STEPS) == 0) {
+        refuse("--steps is 0, but must be at least 1");
+    }
+    dpamp_builder *builder = builder_from_flags(
+        flags, has(flags, FLAG_SCHEDULE) ? text_of(flags, FLAG_SCHEDULE) : "poisson");
+    require(dpamp_builder_set_participations(builder, 1));
+    require(dpamp_builder_set_dummies(builder, DPAMP_DUMMIES_POISSON, 1, 0));
+    return finish_builder(builder);
+}
+
+static void run_pad(const job *work) {
+    dpamp_plan *start = starting_plan(work->flags);
+    double epsilon = number_of(work->flags, FLAG_EPSILON);
+    double delta = number_of(work->flags, FLAG_DELTA);
+    dpamp_padding *padding = NULL;
+    require(dpamp_pad(work->accountant, start, epsilon, delta, &padding));
+
+    report out = work->out;
+    const dpamp_plan *padded = dpamp_padding_plan(padding);
+    report_text(out, "schedule", dpamp_plan_schedule(padded));
+    report_number(out, "rate", dpamp_plan_rate(padded));
+    report_number(out, "participations",
+                  dpamp_plan_rate(padded) * (double)count_of(work->flags, FLAG_STEPS));
+    report_dummies(out, padded);
+    report_number(out, "dummy_share", dpamp_padding_dummy_share(padding));
+    report_bound(out, "sigma", dpamp_plan_sigma(padded));
+    report_number(out, "noise_per_record", dpamp_padding_noise_per_record(padding));
+
+    const dpamp_plan *direct = dpamp_padding_direct_plan(padding);
+    report_number(out, "direct_rate", dpamp_plan_rate(direct));
+    report_bound(out, "direct_sigma", dpamp_plan_sigma(direct));
+    report_number(out, "direct_noise_per_record", dpamp_padding_direct_noise_per_record(padding));
+    report_number(out, "ratio_to_direct",
+                  dpamp_padding_noise_per_record(padding) /
+                      dpamp_padding_direct_noise_per_record(padding));
+    save_plan(work->flags, work->out, padded);
+    dpamp_padding_free(padding);
+    dpamp_plan_free(start);
+}
+
+const command PAD_COMMAND = {
+    .name = "pad",
+    .summary = "Find the rate and dummies for a maximum batch size",
+    .usage = "--records N --max-batch SIZE --steps T --epsilon EPSILON --delta DELTA "
+             "[--output FILE]",
+    .description = "Finds the rate, dummies and sigma with the least noise per kept record, for "
+                   "the poisson schedule (the default) or allocation. Beside it is the best that "
+                   "Poisson sampling can do without dummies, by direct accounting.",
+    .flags = WITH(SCHEDULE) | WITH(STEPS) | WITH(EPOCHS) | WITH_RANGE(HONEST_PARTIES, RECORDS) |
+             WITH(CLIP_NORM) | WITH(DIVISOR) | WITH(EPSILON) | WITH(DELTA) | WITH(OUTPUT),
+    .run = run_pad,
+};
