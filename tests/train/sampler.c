@@ -90,6 +90,23 @@ START_TEST(ranges_give_exactly_their_parts_in_any_order_of_steps) {
 }
 END_TEST
 
+/* A checkpoint holds only the key and the step, so no release may draw other batches from them. */
+START_TEST(batches_are_the_same_in_every_release) {
+    const uint64_t digests[SCHEDULES] = {2036423170, 981277524,  28943729,   1207204735, 88867084,
+                                         1613913682, 1879752424, 1033068596, 2042648883, 888451701};
+    dpamp_sampler *sampler = sampler_for(_i, false);
+    uint64_t digest = 0;
+    for (uint64_t step = 0; step < STEPS; step++) {
+        slot_list batch = sampled_batch(sampler, step);
+        for (uint64_t i = 0; i < batch.count; i++) {
+            digest = (digest * 48271 + (uint64_t)batch.slots[i] + step) % INT32_MAX;
+        }
+    }
+    ck_assert_uint_eq(digest, digests[_i]);
+    dpamp_sampler_free(sampler);
+}
+END_TEST
+
 static bool has_flat_batches(const char *schedule) {
     sampled_settings settings = {
         .schedule = schedule, .steps = STEPS, .participations = PARTICIPATIONS, .bands = 32};
@@ -239,6 +256,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, counts_order_and_separation_hold_exactly, 0, SCHEDULES);
     tcase_add_loop_test(tests, ranges_give_exactly_their_parts_in_any_order_of_steps, 0,
                         2 * SCHEDULES);
+    tcase_add_loop_test(tests, batches_are_the_same_in_every_release, 0, SCHEDULES);
     tcase_add_test(tests, only_the_wrap_variant_is_flat);
     tcase_add_test(tests, removing_a_record_changes_no_other_class);
     tcase_add_test(tests, the_realised_rate_is_the_accounted_one_or_lower);
