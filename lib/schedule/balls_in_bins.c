@@ -1,4 +1,6 @@
 /* A secret, uniform class modulo T/K, and every step of it. */
+#include "schedule/lattice.h"
+#include "schedule/range.h"
 #include "schedule/separated.h"
 
 static dpamp_status check(const dpi_shape *shape) {
@@ -28,6 +30,18 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
     return 1;
 }
 
+static dpi_lattice lattice(const dpi_shape *shape) {
+    return (dpi_lattice){.blocks = bins(shape), .stride = bins(shape), .gap = 1};
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the table fixes the signature
+static double log_range(const dpi_shape *shape, const double *overlaps, double *scratch) {
+    (void)scratch;
+    return dpi_class_log_range(shape, bins(shape), overlaps);
+}
+
+static const dpi_scoring scoring = DPI_LATTICE_SCORING(lattice, log_range);
+
 const dpi_schedule dpi_schedule_balls_in_bins = {
     .name = "balls-in-bins",
     .has_exact_participations = true,
@@ -37,4 +51,5 @@ const dpi_schedule dpi_schedule_balls_in_bins = {
     .recipe = recipe,
     .draw = draw,
     .period = bins,
+    .scoring = &scoring,
 };

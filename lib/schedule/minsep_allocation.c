@@ -1,5 +1,7 @@
 /* Uniform over the sets of K steps whose gaps are all at least b. Taking b - 1 steps out of each
  * gap maps them one to one onto the K-subsets of M = T - (K - 1)(b - 1) slots. */
+#include "schedule/lattice.h"
+#include "schedule/range.h"
 #include "schedule/separated.h"
 #include "schedule/subset.h"
 
@@ -85,6 +87,17 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
     return count;
 }
 
+static dpi_lattice lattice(const dpi_shape *shape) {
+    return (dpi_lattice){.blocks = 1, .stride = 1, .gap = shape->bands, .spare = slots(shape) - shape->participations};
+}
+
+static double log_range(const dpi_shape *shape, const double *overlaps, double *scratch) {
+    dpi_inclusion inclusion = dpi_slot_inclusion(shape->participations, slots(shape));
+    return dpi_minsep_log_range(shape->bands, inclusion, overlaps, scratch);
+}
+
+static const dpi_scoring scoring = DPI_LATTICE_SCORING(lattice, log_range);
+
 const dpi_schedule dpi_schedule_minsep_allocation = {
     .name = "minsep-allocation",
     .has_exact_participations = true,
@@ -93,4 +106,5 @@ const dpi_schedule dpi_schedule_minsep_allocation = {
     .marginals = marginals,
     .recipe = dpi_separated_allocation_recipe,
     .draw = draw,
+    .scoring = &scoring,
 };

@@ -1,4 +1,6 @@
 /* Uniform over the sets of K steps whose gaps, the one round the end included, are at least b. */
+#include "schedule/lattice.h"
+#include "schedule/range.h"
 #include "schedule/separated.h"
 #include "schedule/subset.h"
 
@@ -32,6 +34,23 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
     return count;
 }
 
+/* Block r below b - 1 holds the sets that start at step r, and so end by T - b + r. The last block
+ * holds those that start later. */
+static dpi_lattice lattice(const dpi_shape *shape) {
+    return (dpi_lattice){.blocks = shape->bands, .pinned_blocks = shape->bands - 1, .stride = 1, .gap = shape->bands,
+                         .spare = shape->steps - shape->participations * shape->bands};
+}
+
+/* Once one step is held, the others are separated steps on a line of T - 2b + 1. */
+static double log_range(const dpi_shape *shape, const double *overlaps, double *scratch) {
+    uint64_t slots = shape->steps - shape->participations * (shape->bands - 1);
+    dpi_inclusion inclusion = dpi_slot_inclusion(shape->participations, slots);
+    inclusion.first = shape->rate;
+    return dpi_minsep_log_range(shape->bands, inclusion, overlaps, scratch);
+}
+
+static const dpi_scoring scoring = DPI_LATTICE_SCORING(lattice, log_range);
+
 const dpi_schedule dpi_schedule_minsep_allocation_wrap = {
     .name = "minsep-allocation-wrap",
     .has_exact_participations = true,
@@ -40,4 +59,5 @@ const dpi_schedule dpi_schedule_minsep_allocation_wrap = {
     .marginals = dpi_shape_flat_marginals,
     .recipe = dpi_separated_allocation_recipe,
     .draw = draw,
+    .scoring = &scoring,
 };

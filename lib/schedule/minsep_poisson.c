@@ -1,5 +1,7 @@
 /* A record sits out b - 1 steps after taking part, and otherwise takes part with a probability p
  * that makes its share of the steps the rate. It starts in the stationary state. */
+#include "schedule/range.h"
+#include "schedule/scoring_kernel.h"
 #include "schedule/separated.h"
 
 #include <inttypes.h>
@@ -55,6 +57,106 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
     return count;
 }
 
+static uint64_t cells(const dpi_scorer *scorer, bool draws) {
+    (void)draws;
+    return scorer->shape->steps + scorer->shape->bands;
+}
+
+static double log_pass(const dpi_shape *shape) {
+    double take = free_probability(shape);
+    return take < 1 ? log1p(-take) : DPI_LOG_ZERO;
+}
+
+static double log_rarity(const dpi_scorer *scorer) {
+    const dpi_shape *shape = scorer->shape;
+    double take = free_probability(shape);
+    return -log(shape->rate) - (double)most_participations(shape) * log(take) -
+           (take < 1 ? (double)shape->steps * log_pass(shape) : 0);
+}
+
+/* Cell t is the score from step t on, for a record that is free there. A record is first free at
+ * step 0, or at each of the next b - 1 steps with p times that probability. */
+static dpi_lanes sum_starts(const dpi_scorer *scorer) {
+    dpi_lanes total;
+    DPI_DISPATCH(scorer->isa, dpi_sum_cells)
+    (scorer, scorer->cells, scorer->shape->bands, free_probability(scorer->shape), &total);
+    return total;
+}
+
+static void score(const dpi_scorer *scorer, double *log_scores) {
+    double take = free_probability(scorer->shape);
+    DPI_DISPATCH(scorer->isa, dpi_renewal_table)(scorer, 1 - take, take);
+    dpi_lanes total = sum_starts(scorer);
+    double log_starts = log1p((double)(scorer->shape->bands - 1) * take);
+    for (int lane = 0; lane < DPI_LANES; lane++) {
+        log_scores[lane] = dpi_scorer_log(scorer, total.at[lane]) - log_starts;
+    }
+}
+
+static uint64_t draw_start(const dpi_scorer *scorer, int lane, double total, dpi_stream *stream) {
+    double take = free_probability(scorer->shape);
+    double left = dpi_stream_uniform(stream);
+    for (uint64_t start = scorer->shape->bands - 1; start > 0; start--) {
+        double cell = scorer->cells[start].at[lane];
+        left -= take * (scorer->in_logs ? exp(cell - total) : cell / total);
+        if (left < 0) {
+            return start;
+        }
+    }
+    return 0;
+}
+
+/* A record that is free at step s passes until t with probability (1 - p)^(t - s) cell t / cell s. */
+typedef struct wait_search {
+    const dpi_scorer *scorer;
+    int lane;
+    double log_pass;
+    uint64_t free_at;
+    double log_threshold;
+} wait_search;
+
+static double log_cell(const wait_search *search, uint64_t step) {
+    return dpi_scorer_log(search->scorer, search->scorer->cells[step].at[search->lane]);
+}
+
+static bool passes_until(const void *state, uint64_t step) {
+    const wait_search *search = state;
+    return (double)(step - search->free_at) * search->log_pass + log_cell(search, step) >
+           search->log_threshold;
+}
+
+static void tilted_draw(const dpi_scorer *scorer, dpi_stream *stream, dpi_drawn *drawn) {
+    const dpi_shape *shape = scorer->shape;
+    dpi_lanes total = sum_starts(scorer);
+    for (int lane = 0; lane < DPI_LANES; lane++) {
+        wait_search search = {.scorer = scorer, .lane = lane, .log_pass = log_pass(shape)};
+        search.free_at = draw_start(scorer, lane, total.at[lane], stream);
+        drawn->counts[lane] = 0;
+        while (search.free_at < shape->steps) {
+            search.log_threshold = log_cell(&search, search.free_at) + log(dpi_stream_uniform(stream));
+            uint64_t step = dpi_last_where(passes_until, &search, search.free_at, shape->steps);
+            if (step < shape->steps) {
+                drawn->steps[lane][drawn->counts[lane]++] = (uint32_t)step;
+            }
+            search.free_at = step + shape->bands;
+        }
+    }
+}
+
+/* Whatever came before it, a step is taken with probability at most p. */
+static double log_range(const dpi_shape *shape, const double *overlaps, double *scratch) {
+    dpi_inclusion inclusion = {.most = most_participations(shape), .first = shape->rate, .fixed = free_probability(shape)};
+    return dpi_minsep_log_range(shape->bands, inclusion, overlaps, scratch);
+}
+
+static const dpi_scoring scoring = {
+    .cells = cells,
+    .log_rarity = log_rarity,
+    .score = score,
+    .tilted_draw = tilted_draw,
+    .log_range = log_range,
+};
+
 const dpi_schedule dpi_schedule_minsep_poisson = {
     .name = "minsep-poisson",
     .check = check,
@@ -62,4 +164,5 @@ const dpi_schedule dpi_schedule_minsep_poisson = {
     .marginals = dpi_shape_flat_marginals,
     .recipe = recipe,
     .draw = draw,
+    .scoring = &scoring,
 };

@@ -1,4 +1,6 @@
 /* A secret, uniform class modulo b, and a uniform K of its steps. */
+#include "schedule/lattice.h"
+#include "schedule/range.h"
 #include "schedule/separated.h"
 #include "schedule/subset.h"
 
@@ -20,6 +22,19 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
     return count;
 }
 
+static dpi_lattice lattice(const dpi_shape *shape) {
+    return (dpi_lattice){.blocks = shape->bands, .stride = shape->bands, .gap = 1,
+                         .spare = shape->steps / shape->bands - shape->participations};
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the table fixes the signature
+static double log_range(const dpi_shape *shape, const double *overlaps, double *scratch) {
+    (void)scratch;
+    return dpi_class_log_range(shape, shape->bands, overlaps);
+}
+
+static const dpi_scoring scoring = DPI_LATTICE_SCORING(lattice, log_range);
+
 const dpi_schedule dpi_schedule_nested_allocation = {
     .name = "nested-allocation",
     .has_exact_participations = true,
@@ -28,4 +43,5 @@ const dpi_schedule dpi_schedule_nested_allocation = {
     .marginals = dpi_shape_flat_marginals,
     .recipe = dpi_separated_allocation_recipe,
     .draw = draw,
+    .scoring = &scoring,
 };
