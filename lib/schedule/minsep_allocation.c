@@ -88,7 +88,10 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
 }
 
 static dpi_lattice lattice(const dpi_shape *shape) {
-    return (dpi_lattice){.blocks = 1, .stride = 1, .gap = shape->bands, .spare = slots(shape) - shape->participations};
+    return (dpi_lattice){.blocks = 1,
+                         .stride = 1,
+                         .gap = shape->bands,
+                         .spare = slots(shape) - shape->participations};
 }
 
 static double log_range(const dpi_shape *shape, const double *overlaps, double *scratch) {

@@ -37,7 +37,10 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
 /* Block r below b - 1 holds the sets that start at step r, and so end by T - b + r. The last block
  * holds those that start later. */
 static dpi_lattice lattice(const dpi_shape *shape) {
-    return (dpi_lattice){.blocks = shape->bands, .pinned_blocks = shape->bands - 1, .stride = 1, .gap = shape->bands,
+    return (dpi_lattice){.blocks = shape->bands,
+                         .pinned_blocks = shape->bands - 1,
+                         .stride = 1,
+                         .gap = shape->bands,
                          .spare = shape->steps - shape->participations * shape->bands};
 }
 

@@ -35,6 +35,16 @@ static dpi_recipe recipe(const dpi_shape *shape, uint64_t steps) {
         .terms = {{.joined = 1, .rate = shape->rate, .choices = 1, .repeats = shape->steps}}};
 }
 
+/* Below 1, and as fine near 0 as 64 bits allow, so that a tiny rate is met step by step. */
+static double fine_uniform(dpi_stream *stream) {
+    return (double)(int64_t)(dpi_stream_u64(stream) >> 1 | 1) * 0x1.fffffffffffffp-64;
+}
+
+static double draw_wait(double per_log_pass, dpi_stream *stream) {
+    double uniform = fine_uniform(stream);
+    return floor((uniform < 0x1p-10 ? log1p(-uniform) : log(1 - uniform)) * per_log_pass);
+}
+
 /* In the stationary state each of the first b steps is the record's first with probability `rate`,
  * and otherwise it is free at step b. Each later wait is geometric. */
 static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *stream,
@@ -44,15 +54,15 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
         return 0;
     }
     double bands = (double)shape->bands;
-    double per_log = 1 / log1p(-free_probability(shape));
-    double step = floor(dpi_stream_uniform(stream) / shape->rate);
+    double per_log_pass = 1 / log1p(-free_probability(shape));
+    double step = floor(fine_uniform(stream) / shape->rate);
     if (step >= bands) {
-        step = bands + floor(log(dpi_stream_uniform(stream)) * per_log);
+        step = bands + draw_wait(per_log_pass, stream);
     }
     size_t count = 0;
     while (step < (double)shape->steps) {
         steps[count++] = (uint32_t)step;
-        step += bands + floor(log(dpi_stream_uniform(stream)) * per_log);
+        step += bands + draw_wait(per_log_pass, stream);
     }
     return count;
 }
@@ -106,7 +116,8 @@ static uint64_t draw_start(const dpi_scorer *scorer, int lane, double total, dpi
     return 0;
 }
 
-/* A record that is free at step s passes until t with probability (1 - p)^(t - s) cell t / cell s. */
+/* A record that is free at step s passes until t with probability (1 - p)^(t - s) cell t / cell s.
+ */
 typedef struct wait_search {
     const dpi_scorer *scorer;
     int lane;
@@ -133,7 +144,8 @@ static void tilted_draw(const dpi_scorer *scorer, dpi_stream *stream, dpi_drawn 
         search.free_at = draw_start(scorer, lane, total.at[lane], stream);
         drawn->counts[lane] = 0;
         while (search.free_at < shape->steps) {
-            search.log_threshold = log_cell(&search, search.free_at) + log(dpi_stream_uniform(stream));
+            search.log_threshold =
+                log_cell(&search, search.free_at) + log(dpi_stream_uniform(stream));
             uint64_t step = dpi_last_where(passes_until, &search, search.free_at, shape->steps);
             if (step < shape->steps) {
                 drawn->steps[lane][drawn->counts[lane]++] = (uint32_t)step;
@@ -145,7 +157,8 @@ static void tilted_draw(const dpi_scorer *scorer, dpi_stream *stream, dpi_drawn 
 
 /* Whatever came before it, a step is taken with probability at most p. */
 static double log_range(const dpi_shape *shape, const double *overlaps, double *scratch) {
-    dpi_inclusion inclusion = {.most = most_participations(shape), .first = shape->rate, .fixed = free_probability(shape)};
+    dpi_inclusion inclusion = {
+        .most = most_participations(shape), .first = shape->rate, .fixed = free_probability(shape)};
     return dpi_minsep_log_range(shape->bands, inclusion, overlaps, scratch);
 }
 

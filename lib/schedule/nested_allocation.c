@@ -23,7 +23,9 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
 }
 
 static dpi_lattice lattice(const dpi_shape *shape) {
-    return (dpi_lattice){.blocks = shape->bands, .stride = shape->bands, .gap = 1,
+    return (dpi_lattice){.blocks = shape->bands,
+                         .stride = shape->bands,
+                         .gap = 1,
                          .spare = shape->steps / shape->bands - shape->participations};
 }
 

@@ -34,7 +34,8 @@ double dpi_class_log_range(const dpi_shape *shape, uint64_t classes, const doubl
     for (uint64_t d = 0; d < classes; d++) {
         double x = (d < shape->bands ? overlaps[d] : 0) +
                    (classes - d < shape->bands ? overlaps[classes - d] : 0);
-        total = log_add(total, log_overlap_moment(shape->steps / classes, shape->participations, x));
+        total =
+            log_add(total, log_overlap_moment(shape->steps / classes, shape->participations, x));
     }
     return total - log((double)classes);
 }
@@ -84,8 +85,8 @@ static double log_expansion(dpi_inclusion inclusion, double one, double two) {
         total = log_add(total, coefficient + log_chance);
         previous[1] = previous[0];
         previous[0] = coefficient;
-        log_chance += log(inclusion.slots > held ? (n - j) / ((double)inclusion.slots - j)
-                                                 : inclusion.fixed);
+        log_chance +=
+            log(inclusion.slots > held ? (n - j) / ((double)inclusion.slots - j) : inclusion.fixed);
     }
     return total;
 }

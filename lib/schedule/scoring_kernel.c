@@ -30,7 +30,10 @@ static dpi_vector log_of_sum(dpi_vector left, dpi_vector right) {
 }
 
 SPECIALISED dpi_vector plus(bool in_logs, dpi_vector left, dpi_vector right) {
-    return in_logs ? log_of_sum(left, right) : left + right;
+    if (in_logs) {
+        return log_of_sum(left, right);
+    }
+    return left + right;
 }
 
 /* e^x = 2^n e^r with |r| <= 0.347, where the terms past r^9 are below 2^-36.5 of the sum. That is
@@ -128,8 +131,9 @@ SPECIALISED void renewal_table(bool in_logs, dpi_shape shape, const dpi_lanes *w
     for (uint64_t step = shape.steps; step-- > 0;) {
 #pragma GCC unroll 8
         for (int part = 0; part < DPI_PARTS; part++) {
-            dpi_vector taken = times(in_logs, times(in_logs, take, dpi_lanes_get(&weights[step], part)),
-                                     dpi_lanes_get(&cells[step + shape.bands], part));
+            dpi_vector taken =
+                times(in_logs, times(in_logs, take, dpi_lanes_get(&weights[step], part)),
+                      dpi_lanes_get(&cells[step + shape.bands], part));
             next[part] = plus(in_logs, times(in_logs, pass, next[part]), taken);
             dpi_lanes_set(&cells[step], part, next[part]);
         }
