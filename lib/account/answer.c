@@ -38,9 +38,9 @@ static dpamp_status sample_plan(const dpi_settings *settings, const dpamp_plan *
                         "method is %s, but the %s schedule is accounted exactly: use pld",
                         dpamp_method_name(settings->method), plan->schedule->name);
     }
-    (void)query;
-    (void)result;
-    return DPI_FAIL(DPAMP_UNSUPPORTED, "method", "this schedule can be accounted only by pld");
+    DPI_TRY(dpi_montecarlo_answer(settings, plan, query, result));
+    result->directions_are_epsilons |= query.unknown == DPI_FIND_EPSILON;
+    return DPAMP_OK;
 }
 
 /* Bounds the subject's ledger followed by any mechanism with the guarantee `own`. */

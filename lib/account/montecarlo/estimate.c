@@ -1,6 +1,5 @@
 #include "account/montecarlo/pilot.h"
 #include "account/montecarlo/request.h"
-#include "base/limits.h"
 
 #include <dpamp/tally.h>
 #include <inttypes.h>
@@ -52,7 +51,7 @@ dpamp_status dpamp_estimate_delta(const dpamp_accountant *accountant, const dpam
     DPI_REQUIRE(plan);
     DPI_REQUIRE(result);
     DPI_TRY(dpi_check_empty_ledger(accountant));
-    DPI_TRY(dpi_check_range("epsilon", epsilon, 0, DPI_MAX_EPSILON));
+    DPI_TRY(dpi_query_check((dpi_query){.unknown = DPI_FIND_DELTA, .epsilon = epsilon}));
     DPI_TRY(dpi_check_count("samples", samples, 2, DPI_MAX_SAMPLES));
     if (plan->sigma == 0) {
         return DPI_FAIL(DPAMP_INVALID, "sigma", "sigma is not set, but an estimate needs it");

@@ -38,12 +38,12 @@ dpamp_status dpi_fallback_answer(const dpi_fallback *fallback, dpi_query query, 
     if (query.unknown != DPI_FIND_DELTA) {
         result->delta = query.delta;
     }
-    if (cause != NULL) {
-        result->is_loose = true;
+    result->is_loose = cause != NULL;
+    if (isfinite(result->epsilon) && cause == NULL) {
         (void)snprintf(result->note, sizeof result->note,
-                       "%s, so this is the PLD's bound, which claims no amplification from a "
-                       "separated schedule",
-                       cause);
+                       "no certificate would be much tighter than this bound by the PLD");
+    } else if (cause != NULL) {
+        (void)snprintf(result->note, sizeof result->note, "%s, so this is the PLD's bound", cause);
     }
     return DPAMP_OK;
 }

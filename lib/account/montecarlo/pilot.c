@@ -25,11 +25,17 @@ double dpi_highest_position(dpi_unknown unknown) {
                                              : 1);
 }
 
+/* To five significant digits, so that the answer can be typed back in. */
+static double rounded_up(double value) {
+    double scale = pow(10, fmax(0, 4 - floor(log10(value))));
+    return ceil(value * scale) / scale;
+}
+
 dpi_query dpi_query_at(dpi_query query, double position) {
     if (query.unknown == DPI_FIND_SIGMA) {
-        query.sigma = fmin(fmax(exp(position), DPI_MIN_SIGMA), DPI_MAX_SIGMA);
+        query.sigma = fmin(rounded_up(fmax(exp(position), DPI_MIN_SIGMA)), DPI_MAX_SIGMA);
     } else if (query.unknown == DPI_FIND_EPSILON) {
-        query.epsilon = position > log(LEAST_EPSILON) ? exp(position) : 0;
+        query.epsilon = position > log(LEAST_EPSILON) ? rounded_up(exp(position)) : 0;
     } else {
         query.delta = exp(position);
     }

@@ -5,6 +5,10 @@
 #include "account/query.h"
 
 dpamp_status dpi_check_empty_ledger(const dpamp_accountant *accountant);
-dpamp_status dpi_check_budget(double epsilon, double delta);
+
+static inline dpamp_status dpi_check_budget(double epsilon, double delta) {
+    return dpi_query_check(
+        (dpi_query){.unknown = DPI_FIND_SIGMA, .epsilon = epsilon, .delta = delta});
+}
 
 #endif
