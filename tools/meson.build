@@ -11,6 +11,7 @@ dpamp_command = executable(
     'command/ledger_file.c',
     'command/main.c',
     'command/numbers.c',
+    'command/optimize.c',
     'command/pad.c',
     'command/plan_flags.c',
     'command/query.c',

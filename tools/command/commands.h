@@ -27,6 +27,7 @@ extern const command EPSILON_COMMAND;
 extern const command DELTA_COMMAND;
 extern const command CALIBRATE_COMMAND;
 extern const command STEPS_COMMAND;
+extern const command OPTIMIZE_COMMAND;
 extern const command PAD_COMMAND;
 extern const command CURVE_COMMAND;
 extern const command SAMPLE_COMMAND;

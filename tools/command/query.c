@@ -3,6 +3,9 @@
 #include "fail.h"
 #include "plan_flags.h"
 
+#include <dpamp/tally.h>
+#include <string.h>
+
 #define QUERY_FLAGS (PLAN_FLAGS | WITH(LEDGER) | WITH(MAX_SAMPLES))
 
 static void report_directions(report out, const dpamp_result *result,
@@ -52,12 +55,27 @@ const command EPSILON_COMMAND = {
 
 static void run_delta(const job *work) {
     const arguments *flags = work->flags;
+    refuse_with(flags, FLAG_SAMPLES, WITH(LEDGER) | WITH(MAX_SAMPLES));
     dpamp_plan *plan = plan_to_account(flags, work->context);
     double epsilon = number_of(flags, FLAG_EPSILON);
     dpamp_result *result = NULL;
-    require(dpamp_delta(work->accountant, plan, epsilon, &result));
-    report_bound(work->out, "delta", dpamp_result_delta(result));
-    report_directions(work->out, result, dpamp_result_direction_delta, "delta_remove", "delta_add");
+    if (has(flags, FLAG_SAMPLES)) {
+        const char *method = has(flags, FLAG_METHOD) ? text_of(flags, FLAG_METHOD) : "auto";
+        if (strcmp(method, "auto") != 0 && strstr(method, "monte-carlo") == NULL) {
+            refuse("--samples cannot be combined with --method %s", method);
+        }
+        uint64_t samples = count_of(flags, FLAG_SAMPLES);
+        require(dpamp_estimate_delta(work->accountant, plan, epsilon, samples, &result));
+        report_number(work->out, "estimate", dpamp_result_delta(result));
+        report_number(work->out, "standard_error", dpamp_result_standard_error(result));
+        report_directions(work->out, result, dpamp_result_direction_delta, "estimate_remove",
+                          "estimate_add");
+    } else {
+        require(dpamp_delta(work->accountant, plan, epsilon, &result));
+        report_bound(work->out, "delta", dpamp_result_delta(result));
+        report_directions(work->out, result, dpamp_result_direction_delta, "delta_remove",
+                          "delta_add");
+    }
     report_bound(work->out, "epsilon", epsilon);
     finish_query(work->out, result, plan);
 }
@@ -66,9 +84,9 @@ const command DELTA_COMMAND = {
     .name = "delta",
     .summary = "Bound or estimate delta at an epsilon",
     .usage = "PLAN --sigma SIGMA --epsilon EPSILON",
-    .description = "Bounds delta. With a ledger it answers for "
+    .description = "Bounds delta, or with --samples estimates it. With a ledger it answers for "
                    "what is spent and then the plan, or for the ledger alone if no plan is given.",
-    .flags = QUERY_FLAGS | WITH(SIGMA) | WITH(EPSILON),
+    .flags = QUERY_FLAGS | WITH(SIGMA) | WITH(EPSILON) | WITH(SAMPLES),
     .run = run_delta,
 };
 
