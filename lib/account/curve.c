@@ -28,6 +28,7 @@ static dpamp_status bound_by_pld(const dpamp_accountant *accountant, const dpamp
         return DPI_FAIL(DPAMP_UNSUPPORTED, "method", "method is %s, but curves come from the PLD",
                         dpamp_method_name(settings.method));
     }
+    settings.is_curve_point = true;
     dpi_subject subject = dpi_subject_of(accountant, plan);
     query.sigma = dpamp_plan_sigma(plan);
     return dpi_bound(&settings, &subject, query, result);

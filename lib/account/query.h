@@ -10,6 +10,7 @@ typedef struct dpi_settings {
     dpamp_context context;
     dpamp_method method;
     double accuracy;
+    bool is_curve_point; /* the accuracy may be met along either axis */
     bool has_seed;
     uint64_t seed;
     uint64_t max_samples; /* 0: the method's default */

@@ -33,6 +33,7 @@ typedef struct direction_state {
     double best;
     dpi_direction_bound last;
     double variance; /* that the last pass's roundings added */
+    double overshoot; /* that, over what was asked of a grid that was free to give it */
     double tail;
     double excess; /* the last pass's estimated error, over the allowed one */
 } direction_state;
@@ -125,8 +126,10 @@ static double added_variance(const solver *work, dpamp_direction direction) {
 
 /* The error in delta that the accuracy allows. */
 static double allowed_error(const dpi_pld_query *query, const dpi_reading *reading) {
-    return query->accuracy *
-           (query->finds_epsilon ? reading->epsilon * reading->slope : reading->delta);
+    double along_epsilon = reading->epsilon * reading->slope;
+    return query->accuracy * (query->is_curve_point  ? fmax(along_epsilon, reading->delta)
+                              : query->finds_epsilon ? along_epsilon
+                                                     : reading->delta);
 }
 
 /* However sharp the profile, roundings rarely add up to more deviations than this (Azuma). */
@@ -176,6 +179,8 @@ static dpamp_status bound_direction(solver *work, const resolution *used,
             work, (dpi_grid){work->query->context, step, INT64_MAX, -INFINITY, INFINITY, 0}));
     }
     state->variance = added_variance(work, direction);
+    state->overshoot =
+        used->law_points == FIRST_PASS_POINTS ? 1 : fmax(1, state->variance / used->variance);
     state->tail = used->tail;
     state->excess = estimate_excess(work, state);
     return DPAMP_OK;
@@ -203,7 +208,7 @@ static void refine(const solver *work, const direction_state *state, resolution 
     double shift = AIMED_SHARE * allowed / reading->slope;
     double azuma = pow(shift / (1 + most_deviations(reading)), 2);
     next->variance = fmin(fmax(2 * shift / reading->sharpness, fmin(azuma, shift)),
-                          fmin(most_variance(work), state->variance));
+                          fmin(most_variance(work), state->variance)) / state->overshoot;
     /* A delta that is mostly given-up tails says nothing of how much smaller the truth is. */
     bool is_all_tail = !query->finds_epsilon && state->tail > 0.01 * reading->delta;
     next->tail = is_all_tail ? state->tail * state->tail : fmin(next->tail, TAIL_SHARE * allowed);
