@@ -135,8 +135,9 @@ dpamp_status dpi_bound(const dpi_settings *settings, const dpi_subject *subject,
         DPI_TRY(
             dpi_renyi_bound(subject, query, is_classic, &bound.directions[DPAMP_DIRECTION_REMOVE]));
     }
-    dpi_pld_query pld_query = {&settings->context, settings->accuracy, finds_epsilon,
-                               finds_epsilon ? query.delta : query.epsilon, is_renyi, settings->is_curve_point};
+    dpi_pld_query pld_query = {&settings->context, settings->accuracy,
+                               finds_epsilon,      finds_epsilon ? query.delta : query.epsilon,
+                               is_renyi,           settings->is_curve_point};
     DPI_TRY(bound_sizes(subject, query.sigma, &pld_query, &bound));
     double larger = fmax(bound.directions[0], bound.directions[1]);
     *result = (dpamp_result){.epsilon = finds_epsilon ? larger : query.epsilon,

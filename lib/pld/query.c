@@ -32,7 +32,7 @@ typedef struct resolution {
 typedef struct direction_state {
     double best;
     dpi_direction_bound last;
-    double variance; /* that the last pass's roundings added */
+    double variance;  /* that the last pass's roundings added */
     double overshoot; /* that, over what was asked of a grid that was free to give it */
     double tail;
     double excess; /* the last pass's estimated error, over the allowed one */
@@ -112,6 +112,16 @@ static dpamp_status build_factors(solver *work, const resolution *wanted,
     return align_factors(work, common);
 }
 
+/* A tilt overrates the far end of a range that is not yet cut to size. Jumps beyond the usual
+ * spread add up to about epsilon at most. */
+static void cap_jump_shares(solver *work, dpamp_direction direction, double epsilon) {
+    for (int64_t i = 0; i < work->count; i++) {
+        dpi_factor *factor = &work->factors[i];
+        double most = work->operands[i].pld->spread + epsilon * fmin(epsilon, 1) / factor->repeats;
+        factor->jump_shares[direction] = fmin(factor->jump_shares[direction], most);
+    }
+}
+
 static double added_variance(const solver *work, dpamp_direction direction) {
     double variance = 0;
     for (int64_t i = 0; i < work->count; i++) {
@@ -178,6 +188,7 @@ static dpamp_status bound_direction(solver *work, const resolution *used,
         DPI_TRY(align_factors(
             work, (dpi_grid){work->query->context, step, INT64_MAX, -INFINITY, INFINITY, 0}));
     }
+    cap_jump_shares(work, direction, state->last.reading.epsilon);
     state->variance = added_variance(work, direction);
     state->overshoot =
         used->law_points == FIRST_PASS_POINTS ? 1 : fmax(1, state->variance / used->variance);
@@ -208,7 +219,8 @@ static void refine(const solver *work, const direction_state *state, resolution 
     double shift = AIMED_SHARE * allowed / reading->slope;
     double azuma = pow(shift / (1 + most_deviations(reading)), 2);
     next->variance = fmin(fmax(2 * shift / reading->sharpness, fmin(azuma, shift)),
-                          fmin(most_variance(work), state->variance)) / state->overshoot;
+                          fmin(most_variance(work), state->variance)) /
+                     state->overshoot;
     /* A delta that is mostly given-up tails says nothing of how much smaller the truth is. */
     bool is_all_tail = !query->finds_epsilon && state->tail > 0.01 * reading->delta;
     next->tail = is_all_tail ? state->tail * state->tail : fmin(next->tail, TAIL_SHARE * allowed);

@@ -1,0 +1,122 @@
+/* Usage: accounting WORK SCALE. Times one query of bench/accounting.py, with its steps multiplied
+ * by SCALE, in a process of its own so that the first call and the peak memory are that query's. */
+#include "measure.h"
+
+#include <math.h>
+#include <string.h>
+
+static dpamp_plan *make_plan(const char *schedule, uint64_t steps, double rate, double sigma) {
+    dpamp_builder *builder = NULL;
+    dpamp_plan *plan = NULL;
+    require(dpamp_builder_create(schedule, steps, &builder));
+    require(dpamp_builder_set_rate(builder, rate));
+    require(dpamp_builder_set_sigma(builder, sigma));
+    require(dpamp_builder_build(builder, &plan));
+    dpamp_builder_free(builder);
+    return plan;
+}
+
+/* Takes over the plan. */
+static double epsilon_of(const dpamp_accountant *accountant, dpamp_plan *plan, double delta) {
+    dpamp_result *result = NULL;
+    require(dpamp_epsilon(accountant, plan, delta, &result));
+    double epsilon = dpamp_result_epsilon(result);
+    dpamp_result_free(result);
+    dpamp_plan_free(plan);
+    return epsilon;
+}
+
+static double poisson_epsilon(uint64_t scale) {
+    return epsilon_of(NULL, make_plan("poisson", 14063 * scale, 256.0 / 60000, 1.1), 1e-5);
+}
+
+static double poisson_sigma(uint64_t scale) {
+    dpamp_plan *draft = make_plan("poisson", 14063 * scale, 256.0 / 60000, 1);
+    dpamp_plan *plan = NULL;
+    require(dpamp_calibrate(NULL, draft, 2.3817, 1e-5, &plan, NULL));
+    double sigma = dpamp_plan_sigma(plan);
+    dpamp_plan_free(plan);
+    dpamp_plan_free(draft);
+    return sigma;
+}
+
+static double allocation_epsilon(uint64_t scale) {
+    uint64_t steps = 1000 * scale;
+    return epsilon_of(NULL, make_plan("allocation", steps, 1 / (double)steps, 1), 1e-6);
+}
+
+static void spend_step(dpamp_accountant *accountant, double sigma) {
+    dpamp_plan *step = make_plan("poisson", 1, 0.01, sigma);
+    require(dpamp_accountant_spend_plan(accountant, step, 1));
+    dpamp_plan_free(step);
+}
+
+static double distinct_sigmas(uint64_t scale) {
+    dpamp_accountant *accountant = NULL;
+    require(dpamp_accountant_create(NULL, &accountant));
+    for (uint64_t i = 0; i < 200 * scale; i++) {
+        spend_step(accountant, 0.8 + 0.7 * (double)i / (double)(200 * scale));
+    }
+    double epsilon = epsilon_of(accountant, NULL, 1e-5);
+    dpamp_accountant_free(accountant);
+    return epsilon;
+}
+
+static double after_each_step(uint64_t scale) {
+    dpamp_accountant *accountant = NULL;
+    require(dpamp_accountant_create(NULL, &accountant));
+    double epsilon = 0;
+    for (uint64_t i = 0; i < 1000 * scale; i++) {
+        spend_step(accountant, 1);
+        epsilon = epsilon_of(accountant, NULL, 1e-5);
+    }
+    dpamp_accountant_free(accountant);
+    return epsilon;
+}
+
+static double single_queries(uint64_t scale) {
+    double epsilon = 0;
+    for (uint64_t i = 0; i < 1000 * scale; i++) {
+        epsilon = epsilon_of(NULL, make_plan("poisson", 1000 * scale, 0.01, 1), 1e-5);
+    }
+    return epsilon;
+}
+
+static const struct {
+    const char *name;
+    double (*run)(uint64_t scale);
+} works[] = {
+    {"poisson-epsilon", poisson_epsilon},       {"poisson-sigma", poisson_sigma},
+    {"allocation-epsilon", allocation_epsilon}, {"distinct-sigmas", distinct_sigmas},
+    {"after-each-step", after_each_step},       {"single-queries", single_queries},
+};
+
+static void time_work(double (*run)(uint64_t), uint64_t scale) {
+    double first = 0;
+    double least = INFINITY;
+    double value = 0;
+    double total = 0;
+    for (int call = 0; call < 3 || total < 1; call++) {
+        double start = cpu_seconds();
+        value = run(scale);
+        double seconds = cpu_seconds() - start;
+        first = call == 0 ? seconds : first;
+        least = fmin(least, seconds);
+        total += seconds;
+    }
+    printf("{\"value\": %.9g, \"first_seconds\": %g, \"seconds\": %g, \"megabytes\": %g}\n", value,
+           first, least, peak_megabytes());
+}
+
+int main(int argc, char **argv) {
+    const char *name = argc > 1 ? argv[1] : works[0].name;
+    uint64_t scale = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
+    for (size_t i = 0; i < sizeof works / sizeof *works; i++) {
+        if (strcmp(name, works[i].name) == 0) {
+            time_work(works[i].run, scale);
+            return EXIT_SUCCESS;
+        }
+    }
+    (void)fprintf(stderr, "no work is named %s\n", name);
+    return EXIT_FAILURE;
+}
