@@ -49,7 +49,7 @@ static void step_from_norms(dpamp_run *run, float *update) {
     for (uint64_t i = 0; i < count; i++) {
         float gradient[PARAMETERS];
         compute_gradient(slots[i] == DPAMP_DUMMY ? 0 : slots[i], gradient);
-        double norm = hypot(gradient[0], gradient[1]);
+        double norm = hypot((double)gradient[0], (double)gradient[1]);
         double factor = 0;
         check(dpamp_run_clip_factors(run, i, 1, &norm, &factor));
         for (int j = 0; j < PARAMETERS; j++) {
