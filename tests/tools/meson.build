@@ -1,0 +1,36 @@
+python = find_program('python3')
+
+foreach name : ['answers', 'arguments', 'files', 'searches', 'terminal']
+  test(
+    'tools/' + name,
+    python,
+    args: ['-B', files(name + '.py')],
+    env: test_env + {'DPAMP': dpamp_command.full_path()},
+    depends: dpamp_command,
+    suite: 'tools',
+    timeout: 300,
+  )
+endforeach
+
+tables = [
+  'allocation',
+  'certificates',
+  'cyclic',
+  'divisor',
+  'edges',
+  'montecarlo',
+  'padding',
+  'poisson',
+  'splitting',
+  'truncation',
+]
+foreach name : tables
+  test(
+    'reference/' + name,
+    python,
+    args: [files('reference.py'), dpamp_command, files('reference' / name + '.tsv')],
+    env: test_env,
+    suite: name == 'certificates' ? 'slow' : 'reference',
+    timeout: 900,
+  )
+endforeach
