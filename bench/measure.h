@@ -3,9 +3,10 @@
 #define BENCH_MEASURE_H
 
 #include <dpamp/dpamp.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <string.h>
 #include <time.h>
 
 static inline void require(dpamp_status status) {
@@ -30,10 +31,20 @@ static inline double wall_seconds(void) {
     return read_clock(CLOCK_MONOTONIC);
 }
 
+/* Not getrusage, whose peak includes that of the script which started the program. */
 static inline double peak_megabytes(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return (double)usage.ru_maxrss * 1024 / 1e6;
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[256];
+    double kibibytes = NAN;
+    while (status != NULL && fgets(line, sizeof line, status) != NULL) {
+        if (strncmp(line, "VmHWM:", 6) == 0) {
+            kibibytes = strtod(line + 6, NULL);
+        }
+    }
+    if (status != NULL) {
+        (void)fclose(status);
+    }
+    return kibibytes * 1024 / 1e6;
 }
 
 #endif
