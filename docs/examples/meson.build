@@ -1,0 +1,33 @@
+examples = {}
+foreach name : ['integrate_steps', 'shortest']
+  examples += {name: executable(name, name + '.c', dependencies: [dpamp_dep, math_dep])}
+endforeach
+
+fashion_deps = [dpamp_dep, math_dep, dependency('openblas'), dependency('zlib')]
+fashion_dep = declare_dependency(
+  link_with: static_library(
+    'fashion',
+    files(
+      'common/fashion.c',
+      'common/flags.c',
+      'common/logistic.c',
+      'common/planning.c',
+      'common/state.c',
+      'common/support.c',
+    ),
+    dependencies: fashion_deps,
+  ),
+  dependencies: fashion_deps,
+)
+foreach name : ['fashion_split', 'fashion_train']
+  examples += {name: executable(name, name + '.c', dependencies: fashion_dep)}
+endforeach
+
+mpi_dep = dependency('mpi', language: 'c', include_type: 'system', required: get_option('mpi'))
+if mpi_dep.found()
+  foreach name : ['mpi_federated', 'mpi_train']
+    examples += {
+      name: executable(name, name + '.c', 'common/ranks.c', dependencies: [fashion_dep, mpi_dep]),
+    }
+  endforeach
+endif
