@@ -79,7 +79,7 @@ def print_growth() -> None:
     rows = []
     for schedule in SHAPES:
         for records in (RECORDS, 10 * RECORDS):
-            run = our_run(schedule, records)
+            run = min((our_run(schedule, records) for _ in range(3)), key=lambda r: r["seconds"])
             per_participation = run["bytes"] / run["participations"]
             megabytes = f"{run['bytes'] / 1e6:.1f}"
             rows.append([schedule, f"{records:.0e}", run["seconds"], megabytes, per_participation])
