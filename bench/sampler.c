@@ -3,7 +3,6 @@
 #include "measure.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static dpamp_plan *make_plan(const char *schedule, uint64_t steps, double participations,
                              uint64_t bands) {
@@ -34,22 +33,6 @@ static uint64_t draw_run(const dpamp_plan *plan, const dpamp_key *key, uint64_t 
     return drawn;
 }
 
-/* getrusage would report the parent's peak, which survives exec. */
-static double own_peak_bytes(void) {
-    FILE *status = fopen("/proc/self/status", "r");
-    char line[256];
-    double kilobytes = 0;
-    while (status != NULL && fgets(line, sizeof line, status) != NULL) {
-        if (strncmp(line, "VmHWM:", 6) == 0) {
-            kilobytes = strtod(line + 6, NULL);
-        }
-    }
-    if (status != NULL) {
-        (void)fclose(status);
-    }
-    return 1024 * kilobytes;
-}
-
 int main(int argc, char **argv) {
     const char *const usual[] = {argv[0], "poisson", "1e7", "1000", "1", "1"};
     const char *const *words = argc == 6 ? (const char *const *)argv : usual;
@@ -57,12 +40,12 @@ int main(int argc, char **argv) {
                                  (uint64_t)strtod(words[5], NULL));
     dpamp_key *key = NULL;
     require(dpamp_key_create(&key));
-    double bytes_before = own_peak_bytes();
+    double megabytes_before = peak_megabytes();
     double start = cpu_seconds();
     uint64_t drawn = draw_run(plan, key, (uint64_t)strtod(words[2], NULL));
     double seconds = cpu_seconds() - start;
     printf("{\"seconds\": %g, \"participations\": %" PRIu64 ", \"bytes\": %g}\n", seconds, drawn,
-           own_peak_bytes() - bytes_before);
+           1e6 * (peak_megabytes() - megabytes_before));
     dpamp_key_free(key);
     dpamp_plan_free(plan);
     return EXIT_SUCCESS;
