@@ -47,6 +47,7 @@ static const struct {
     {"[]", "must be an object"},
     {"", "line 1"},
     {"{\"n\": 1,\n}", "line 2"},
+    {" {\"n\": x}", "line 1, column 8"},
     {"{\"n\": 1} 2", "not valid JSON"},
     {"{\"n\": 1e999}", "overflow"},
     {"\xFF\xFE{", "UTF-8"},
