@@ -1,0 +1,94 @@
+#include "faults/scripts.h"
+
+#include <string.h>
+
+void use_plan(scene *s, sampled_settings settings) {
+    dpamp_plan_free(s->plan);
+    s->plan = sampled_plan(settings);
+}
+
+void make_keys(scene *s) {
+    CALL(dpamp_context_set_threads, NEED(s->context), 2);
+    CALL(dpamp_context_set_memory_limit, NEED(s->context), UINT64_C(1) << 30);
+    CALL(dpamp_key_create, NEED(&s->key));
+    DROP(key, s->key);
+    CALL(dpamp_key_from_seed, 1, NEED(&s->key));
+    CALL(dpamp_key_export, NEED(s->key), NEED(s->out.bytes), DPAMP_KEY_BYTES);
+    DROP(key, s->key);
+    CALL(dpamp_key_import, NEED(s->out.bytes), DPAMP_KEY_BYTES, NEED(&s->key));
+}
+
+void make_strategies(scene *s) {
+    static const double coefficients[] = {3, 2, 1};
+    CALL(dpamp_strategy_from_coefficients, NEED(coefficients), 3, NEED(&s->strategy));
+    CALL(dpamp_strategy_noise_bytes, NEED(s->strategy), 10, NEED(&s->out.count));
+    DROP(strategy, s->strategy);
+    CALL(dpamp_strategy_from_decay, 0.1, 300, NEED(&s->strategy));
+    CALL(dpamp_strategy_error, NEED(s->strategy), 5000, &s->out.numbers[0], &s->out.numbers[1]);
+    DROP(strategy, s->strategy);
+    CALL(dpamp_strategy_optimize, s->context, 64, 4, NEED(&s->strategy));
+    CALL(dpamp_strategy_column, NEED(s->strategy), 0, NEED(s->out.numbers), 4);
+}
+
+void build_a_padded_plan(scene *s) {
+    CALL(dpamp_strategy_from_decay, 0.1, 3, NEED(&s->strategy));
+    CALL(dpamp_builder_create, NEED("cyclic-poisson"), 12, NEED(&s->builder));
+    CALL(dpamp_builder_set_rate, NEED(s->builder), 0.25);
+    CALL(dpamp_builder_set_records, NEED(s->builder), 100);
+    CALL(dpamp_builder_set_clip_norm, NEED(s->builder), 2);
+    CALL(dpamp_builder_set_strategy, NEED(s->builder), NEED(s->strategy));
+    CALL(dpamp_builder_set_dummies, NEED(s->builder), DPAMP_DUMMIES_NEGATIVE_BINOMIAL, 8, 3);
+    CALL(dpamp_builder_set_honest_parties, NEED(s->builder), 2);
+    CALL(dpamp_builder_set_max_batch, NEED(s->builder), 40);
+    CALL(dpamp_builder_set_observable_counts, NEED(s->builder), true);
+    CALL(dpamp_builder_build, NEED(s->builder), NEED(&s->plan));
+    DROP(builder, s->builder);
+    CALL(dpamp_builder_from_plan, NEED(s->plan), NEED(&s->builder));
+    CALL(dpamp_builder_build, NEED(s->builder), NEED(&s->new_plan));
+}
+
+void use_split_plan(scene *s, bool has_dropout) {
+    DROP(plan, s->plan);
+    DROP(builder, s->builder);
+    CALL(dpamp_builder_create, NEED("allocation"), 4, NEED(&s->builder));
+    CALL(dpamp_builder_set_participations, NEED(s->builder), 2);
+    CALL(dpamp_builder_set_epochs, NEED(s->builder), 2);
+    CALL(dpamp_builder_set_sigma, NEED(s->builder), 2);
+    CALL(dpamp_builder_set_divisor, NEED(s->builder), DPAMP_DIVISOR_CONSTANT, 4);
+    if (has_dropout) {
+        CALL(dpamp_builder_set_dropout, NEED(s->builder), 2, 0.5);
+    } else {
+        CALL(dpamp_builder_set_submodels, NEED(s->builder), 2);
+    }
+    CALL(dpamp_builder_set_shared_fraction, NEED(s->builder), 0.5);
+    for (int64_t i = 0; i < 6; i++) {
+        CALL(dpamp_builder_append_part, NEED(s->builder), 1, i % 3 - 1);
+    }
+    CALL(dpamp_builder_build, NEED(s->builder), NEED(&s->plan));
+}
+
+static void save_and_load(scene *s) {
+    DROP(buffer, s->text);
+    DROP(plan, s->new_plan);
+    CALL(dpamp_plan_to_json, NEED(s->plan), NEED(&s->text));
+    CALL(dpamp_plan_from_json, NEED(s->text), strlen(s->text), NEED(&s->new_plan));
+    DROP(plan, s->new_plan);
+    CALL(dpamp_plan_save, NEED(s->plan), NEED(s->path));
+    CALL(dpamp_plan_load, NEED(s->path), NEED(&s->new_plan));
+    CALL(dpamp_plan_hash, NEED(s->new_plan), NEED(s->out.bytes), DPAMP_PLAN_HASH_BYTES);
+}
+
+void build_split_plans(scene *s) {
+    for (int has_dropout = 0; has_dropout < 2; has_dropout++) {
+        use_split_plan(s, has_dropout);
+        save_and_load(s);
+    }
+}
+
+void save_a_plan(scene *s) {
+    CALL(dpamp_plan_load, NEED(TESTS_FOLDER "/samples/plan-1.json"), NEED(&s->plan));
+    save_and_load(s);
+    CALL(dpamp_plan_guarantee, NEED(s->plan), &s->out.numbers[0], &s->out.numbers[1],
+         &s->out.method);
+    CALL(dpamp_method_from_name, NEED("rdp"), NEED(&s->out.method));
+}
