@@ -24,11 +24,13 @@ static uint8_t *read_idx(const char *prefix, const char *kind, unsigned axes, ui
         fail("%s: %s. Install dataset-fashion-mnist, or give --data.", path, strerror(errno));
     }
     uint32_t header[4] = {0, 0, htobe32(1), htobe32(1)};
-    size_t words = gzfread(header, sizeof *header, 1 + axes, file);
+    if (gzfread(header, sizeof *header, 1 + axes, file) != 1 + axes) {
+        fail("%s is cut short or damaged", path);
+    }
     *count = be32toh(header[1]);
     uint64_t size = (uint64_t)be32toh(header[2]) * be32toh(header[3]);
-    if (words != 1 + axes || be32toh(header[0]) != IDX_BYTES + axes ||
-        size != (axes == 1 ? 1 : PIXELS) || *count == 0 || *count > MOST_PICTURES) {
+    if (be32toh(header[0]) != IDX_BYTES + axes || size != (axes == 1 ? 1 : PIXELS) || *count == 0 ||
+        *count > MOST_PICTURES) {
         fail("%s does not hold from 1 to %d Fashion-MNIST %s", path, MOST_PICTURES, kind);
     }
     uint8_t *items = allocate(*count, size);

@@ -1,0 +1,51 @@
+python = find_program('python3')
+example_env = test_env + {'BUILD': meson.project_build_root()}
+programs = [dpamp_command]
+foreach name, program : examples
+  programs += program
+endforeach
+
+# The suite "slow" is left out of the runs under sanitizers.
+drivers = {
+  'accuracy': ['examples', 'slow'],
+  'kills': ['examples'],
+  'manual': ['examples'],
+  'programs': ['examples'],
+}
+
+if mpi_dep.found()
+  example_env += {'MPIRUN': find_program('mpirun').full_path()}
+  drivers += {'federated': ['mpi'], 'ranks': ['mpi']}
+  wraps = []
+  foreach name : [
+    'noise_release_float',
+    'padder_cut',
+    'padder_pad',
+    'run_next_batch',
+    'run_release_float',
+    'run_save',
+  ]
+    wraps += '-Wl,--wrap=dpamp_' + name
+  endforeach
+  foreach name : ['mpi_federated', 'mpi_train']
+    programs += executable(
+      'traced_' + name,
+      'trace.c',
+      objects: examples[name].extract_all_objects(recursive: false),
+      link_args: wraps,
+      dependencies: [fashion_dep, mpi_dep],
+    )
+  endforeach
+endif
+
+foreach name, suites : drivers
+  test(
+    'examples/' + name,
+    python,
+    args: ['-B', files(name + '.py')],
+    env: example_env,
+    depends: programs,
+    suite: suites,
+    timeout: 600,
+  )
+endforeach
