@@ -85,6 +85,7 @@ static dpamp_status make_profile(const dpi_loss_sum *sum, const dpi_pld_query *q
     }
     if (sum->count == 1 && sum->terms->repeats == 1) {
         bound->margin = 0;
+        factors->jump_shares[direction] = 1;
         return single_profile(sum, profile);
     }
     target near = find_target(sum, query, known);
@@ -97,6 +98,22 @@ static dpamp_status make_profile(const dpi_loss_sum *sum, const dpi_pld_query *q
         }
     }
     return composed_profile(sum, query, &near, max_points, fft, profile, bound);
+}
+
+/* A tilt overrates the far end of a range that is not yet cut to size, so the jump shares are
+ * capped first: beyond the usual spread, jumps add up to about epsilon at most. */
+static double added_variance(dpi_factor *factors, int64_t count, dpamp_direction direction,
+                             double epsilon) {
+    double variance = 0;
+    for (int64_t i = 0; i < count; i++) {
+        dpi_factor *factor = &factors[i];
+        const dpi_law_error *error = &factor->law.error;
+        double *share = &factor->jump_shares[direction];
+        *share = fmin(*share, factor->spread + epsilon * fmin(epsilon, 1) / factor->repeats);
+        variance +=
+            factor->repeats * (error->variance + *share * (error->jump_variance - error->variance));
+    }
+    return variance;
 }
 
 dpamp_status dpi_bound_direction(const dpi_pld_query *query, dpi_factor *factors, int64_t count,
@@ -112,12 +129,10 @@ dpamp_status dpi_bound_direction(const dpi_pld_query *query, dpi_factor *factors
     if (status == DPAMP_OK) {
         double epsilon =
             query->finds_epsilon ? dpi_profile_epsilon(&profile, query->given) : query->given;
+        bound->variance = added_variance(factors, count, direction, epsilon);
         bound->reading = isinf(epsilon) ? (dpi_reading){.epsilon = epsilon, .delta = query->given}
-                                        : dpi_profile_at(&profile, epsilon);
+                                        : dpi_profile_at(&profile, epsilon, bound->variance);
         bound->is_resolved &= epsilon > profile.valid_from;
-        if (count == 1 && factors->repeats == 1) {
-            factors->jump_shares[direction] = expm1(-epsilon) * expm1(-epsilon);
-        }
     }
     dpi_profile_release(&profile);
     dpi_loss_sum_release(&sum);

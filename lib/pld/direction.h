@@ -9,6 +9,7 @@
 typedef struct dpi_direction_bound {
     dpi_reading reading;
     double infinite_mass;
+    double variance;   /* that rounding has added to the loss */
     double margin;     /* a factor's losses count as if infinite from this far above epsilon */
     bool is_resolved;  /* false if the bound is only Chernoff's, or the window's edge */
     double coarsening; /* above 1 if the window needed so many times the points allowed */

@@ -9,6 +9,7 @@
 typedef struct dpi_factor {
     dpi_law law;
     double repeats;
+    double spread;         /* its expression's */
     double jump_shares[2]; /* by direction, as the last reading found them */
 } dpi_factor;
 

@@ -75,18 +75,25 @@ static dpi_reading bound_at(const dpi_profile *profile, double epsilon) {
     return reading;
 }
 
-/* Rounding with variance v adds v/2 times the loss's density to delta. The density over the slope
- * is measured both across the cell and, as if delta fell exponentially, from the slope itself. */
-dpi_reading dpi_profile_at(const dpi_profile *profile, double epsilon) {
+static double density_near(const dpi_profile *profile, double epsilon, double radius) {
+    return (bound_at(profile, epsilon - radius).slope - bound_at(profile, epsilon + radius).slope) /
+           (2 * radius);
+}
+
+/* Rounding with variance v adds v/2 times the loss's density to delta, but up to six times that for
+ * an atom, which stands out from the density around it. The density is also taken to be at least
+ * what it would be if delta fell exponentially. */
+dpi_reading dpi_profile_at(const dpi_profile *profile, double epsilon, double variance) {
     dpi_reading reading = bound_at(profile, epsilon);
     reading.slack +=
         decay_at(profile->aliases[0], epsilon) + decay_at(profile->aliases[1], epsilon);
     reading.sharpness = 1;
     if (reading.slope > 0) {
-        double fall = bound_at(profile, epsilon - profile->step).slope -
-                      bound_at(profile, epsilon + profile->step).slope;
+        double radius = fmax(profile->step, 2 * sqrt(variance));
+        double density = density_near(profile, epsilon, radius);
+        double lump = fmax(0, density - density_near(profile, epsilon, 6 * radius));
         reading.sharpness +=
-            fmax(fall / (2 * profile->step * reading.slope), reading.slope / reading.delta);
+            fmax((density + 6 * lump) / reading.slope, reading.slope / reading.delta);
     }
     return reading;
 }

@@ -46,7 +46,8 @@ void dpi_profile_release(dpi_profile *profile);
 /* Turns the masses that the caller wrote in `slopes` into the two tables. */
 void dpi_profile_integrate(dpi_profile *profile);
 
-dpi_reading dpi_profile_at(const dpi_profile *profile, double epsilon);
+/* `variance` is what rounding has added to the loss. */
+dpi_reading dpi_profile_at(const dpi_profile *profile, double epsilon, double variance);
 
 /* The least epsilon, not below 0 or valid_from, whose bound is at most delta; perhaps infinite. */
 double dpi_profile_epsilon(const dpi_profile *profile, double delta);

@@ -32,8 +32,7 @@ typedef struct resolution {
 typedef struct direction_state {
     double best;
     dpi_direction_bound last;
-    double variance;  /* that the last pass's roundings added */
-    double overshoot; /* that, over what was asked of a grid that was free to give it */
+    double overshoot; /* its variance, over what was asked of a grid that was free to give it */
     double tail;
     double excess; /* the last pass's estimated error, over the allowed one */
 } direction_state;
@@ -112,28 +111,6 @@ static dpamp_status build_factors(solver *work, const resolution *wanted,
     return align_factors(work, common);
 }
 
-/* A tilt overrates the far end of a range that is not yet cut to size. Jumps beyond the usual
- * spread add up to about epsilon at most. */
-static void cap_jump_shares(solver *work, dpamp_direction direction, double epsilon) {
-    for (int64_t i = 0; i < work->count; i++) {
-        dpi_factor *factor = &work->factors[i];
-        double most = work->operands[i].pld->spread + epsilon * fmin(epsilon, 1) / factor->repeats;
-        factor->jump_shares[direction] = fmin(factor->jump_shares[direction], most);
-    }
-}
-
-static double added_variance(const solver *work, dpamp_direction direction) {
-    double variance = 0;
-    for (int64_t i = 0; i < work->count; i++) {
-        const dpi_factor *factor = &work->factors[i];
-        const dpi_law_error *error = &factor->law.error;
-        variance +=
-            factor->repeats * (error->variance + factor->jump_shares[direction] *
-                                                     (error->jump_variance - error->variance));
-    }
-    return variance;
-}
-
 /* The error in delta that the accuracy allows. */
 static double allowed_error(const dpi_pld_query *query, const dpi_reading *reading) {
     double along_epsilon = reading->epsilon * reading->slope;
@@ -163,11 +140,12 @@ static double estimate_excess(const solver *work, const direction_state *state) 
                           state->last.infinite_mass - 2 * state->tail > query->given;
         return is_certain ? 0 : INFINITY;
     }
-    if (!state->last.is_resolved || state->variance > 2 * most_variance(work)) {
+    if (!state->last.is_resolved || state->last.variance > 2 * most_variance(work)) {
         return INFINITY;
     }
-    double shift = state->variance / 2 + fmin(state->variance * (reading->sharpness - 1) / 2,
-                                              sqrt(state->variance) * most_deviations(reading));
+    double shift =
+        state->last.variance / 2 + fmin(state->last.variance * (reading->sharpness - 1) / 2,
+                                        sqrt(state->last.variance) * most_deviations(reading));
     return (shift * reading->slope + reading->slack + state->tail) / allowed_error(query, reading);
 }
 
@@ -188,10 +166,8 @@ static dpamp_status bound_direction(solver *work, const resolution *used,
         DPI_TRY(align_factors(
             work, (dpi_grid){work->query->context, step, INT64_MAX, -INFINITY, INFINITY, 0}));
     }
-    cap_jump_shares(work, direction, state->last.reading.epsilon);
-    state->variance = added_variance(work, direction);
     state->overshoot =
-        used->law_points == FIRST_PASS_POINTS ? 1 : fmax(1, state->variance / used->variance);
+        used->law_points == FIRST_PASS_POINTS ? 1 : fmax(1, state->last.variance / used->variance);
     state->tail = used->tail;
     state->excess = estimate_excess(work, state);
     return DPAMP_OK;
@@ -212,14 +188,14 @@ static void refine(const solver *work, const direction_state *state, resolution 
     next->law_points = work->max_points / work->count + 16;
     if (isinf(reading->epsilon) || !(allowed > 0)) {
         next->tail *= 1e-6;
-        next->variance = state->variance / 4;
+        next->variance = state->last.variance / 4;
         next->reach[0] = next->reach[1] = DPI_MAX_LOSS;
         return;
     }
     double shift = AIMED_SHARE * allowed / reading->slope;
     double azuma = pow(shift / (1 + most_deviations(reading)), 2);
     next->variance = fmin(fmax(2 * shift / reading->sharpness, fmin(azuma, shift)),
-                          fmin(most_variance(work), state->variance)) /
+                          fmin(most_variance(work), state->last.variance)) /
                      state->overshoot;
     /* A delta that is mostly given-up tails says nothing of how much smaller the truth is. */
     bool is_all_tail = !query->finds_epsilon && state->tail > 0.01 * reading->delta;
@@ -303,9 +279,10 @@ dpamp_status dpi_pld_solve(const dpamp_pld *pld, const dpi_pld_query *query, dpi
         return DPAMP_OUT_OF_MEMORY;
     }
     for (int64_t i = 0; i < work.count; i++) {
-        double share = fmin(1, work.operands[i].pld->spread);
-        work.factors[i] =
-            (dpi_factor){.repeats = work.operands[i].amount, .jump_shares = {share, share}};
+        double spread = work.operands[i].pld->spread;
+        work.factors[i] = (dpi_factor){.repeats = work.operands[i].amount,
+                                       .spread = spread,
+                                       .jump_shares = {fmin(spread, 1), fmin(spread, 1)}};
     }
     for (int direction = 0; direction < 2; direction++) {
         bool is_skipped = query->is_add_only && direction == DPAMP_DIRECTION_REMOVE;
