@@ -43,6 +43,7 @@ typedef struct solver {
     const dpi_operand *operands;
     dpi_factor *factors;
     int64_t count;
+    double roundings; /* in all factors and their repeats */
     int64_t max_points;
     dpi_fft fft;
     direction_state states[2];
@@ -83,11 +84,9 @@ static dpamp_status align_factors(solver *work, dpi_grid grid) {
  * rarely used nor the common grid is much finer than it needs to be. */
 static dpamp_status build_factors(solver *work, const resolution *wanted,
                                   dpamp_direction direction) {
-    double roundings = 0;
     double shares = 0;
     double largest_share = 0;
     for (int64_t i = 0; i < work->count; i++) {
-        roundings += roundings_of(work, i);
         shares += sqrt(roundings_of(work, i));
         largest_share = fmax(largest_share, sqrt(roundings_of(work, i)));
     }
@@ -96,7 +95,7 @@ static dpamp_status build_factors(solver *work, const resolution *wanted,
                        wanted->law_points,
                        -wanted->reach[DPAMP_DIRECTION_ADD],
                        wanted->reach[DPAMP_DIRECTION_REMOVE],
-                       fmax(wanted->tail / roundings, LEAST_TAIL)};
+                       fmax(wanted->tail / work->roundings, LEAST_TAIL)};
     for (int64_t i = 0; i < work->count; i++) {
         dpi_factor *factor = &work->factors[i];
         dpi_grid own = common;
@@ -119,9 +118,10 @@ static double allowed_error(const dpi_pld_query *query, const dpi_reading *readi
                                                      : reading->delta);
 }
 
-/* However sharp the profile, roundings rarely add up to more deviations than this (Azuma). */
-static double most_deviations(const dpi_reading *reading) {
-    return sqrt(3 - 3 * log(reading->delta));
+/* However sharp the profile, roundings rarely add up to more deviations than this (Azuma), and each
+ * moves the loss by less than a step. */
+static double most_deviations(const solver *work, const dpi_reading *reading) {
+    return sqrt(fmin(3 - 3 * log(reading->delta), 3 * work->roundings));
 }
 
 /* A delta near 1 has no slope to show that the roundings have shifted the whole loss. */
@@ -143,9 +143,9 @@ static double estimate_excess(const solver *work, const direction_state *state) 
     if (!state->last.is_resolved || state->last.variance > 2 * most_variance(work)) {
         return INFINITY;
     }
-    double shift =
-        state->last.variance / 2 + fmin(state->last.variance * (reading->sharpness - 1) / 2,
-                                        sqrt(state->last.variance) * most_deviations(reading));
+    double shift = state->last.variance / 2 +
+                   fmin(state->last.variance * (reading->sharpness - 1) / 2,
+                        sqrt(state->last.variance) * most_deviations(work, reading));
     return (shift * reading->slope + reading->slack + state->tail) / allowed_error(query, reading);
 }
 
@@ -193,7 +193,7 @@ static void refine(const solver *work, const direction_state *state, resolution 
         return;
     }
     double shift = AIMED_SHARE * allowed / reading->slope;
-    double azuma = pow(shift / (1 + most_deviations(reading)), 2);
+    double azuma = pow(shift / (1 + most_deviations(work, reading)), 2);
     next->variance = fmin(fmax(2 * shift / reading->sharpness, fmin(azuma, shift)),
                           fmin(most_variance(work), state->last.variance)) /
                      state->overshoot;
@@ -207,13 +207,24 @@ static void refine(const solver *work, const direction_state *state, resolution 
     }
 }
 
+static bool is_round_off(const dpi_pld_query *query, const dpi_reading *reading) {
+    return reading->slack > (ACCEPTED_SHARE - AIMED_SHARE) * allowed_error(query, reading);
+}
+
+static bool has_improved(const dpi_pld_query *query, const direction_state *before,
+                         const direction_state *after) {
+    bool is_finer = after->last.variance < 0.9 * before->last.variance &&
+                    !is_round_off(query, &after->last.reading);
+    return is_finer || after->excess < 0.9 * before->excess ||
+           after->best < before->best * (1 - query->accuracy / 16);
+}
+
 static const char *explain_looseness(const solver *work, const direction_state *state) {
     const dpi_reading *reading = &state->last.reading;
     if (isinf(reading->epsilon)) {
         return "the loss is too large, or delta too close to the chance of an infinite loss";
     }
-    if (state->last.is_resolved &&
-        reading->slack > (ACCEPTED_SHARE - AIMED_SHARE) * allowed_error(work->query, reading)) {
+    if (state->last.is_resolved && is_round_off(work->query, reading)) {
         return "round-off in double precision is too large beside delta";
     }
     return "a fine enough grid would pass the limit on its size or on memory";
@@ -234,10 +245,8 @@ static dpamp_status run_passes(solver *work, dpi_pld_bound *bound) {
         if (work->states[other].best > work->states[larger].best) {
             DPI_TRY(bound_direction(work, &wanted, other));
         }
-        const direction_state *after = &work->states[larger];
-        bool is_stuck = pass > 1 && !(after->best < before.best * (1 - query->accuracy / 16)) &&
-                        !(after->excess < 0.9 * before.excess);
-        is_stuck &= larger == larger_direction(work);
+        bool is_stuck = pass > 1 && larger == larger_direction(work) &&
+                        !has_improved(query, &before, &work->states[larger]);
         larger = larger_direction(work);
         if (work->states[larger].excess <= ACCEPTED_SHARE || is_stuck) {
             break;
@@ -279,6 +288,7 @@ dpamp_status dpi_pld_solve(const dpamp_pld *pld, const dpi_pld_query *query, dpi
         return DPAMP_OUT_OF_MEMORY;
     }
     for (int64_t i = 0; i < work.count; i++) {
+        work.roundings += roundings_of(&work, i);
         double spread = work.operands[i].pld->spread;
         work.factors[i] = (dpi_factor){.repeats = work.operands[i].amount,
                                        .spread = spread,
