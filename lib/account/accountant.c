@@ -22,21 +22,6 @@ dpamp_status dpamp_accountant_create(const dpamp_context *context, dpamp_account
     return DPAMP_OK;
 }
 
-dpamp_status dpi_accountant_copy(const dpamp_accountant *accountant, dpamp_accountant **copy) {
-    dpamp_accountant *created = NULL;
-    DPI_TRY(dpamp_accountant_create(NULL, &created));
-    created->settings = accountant->settings;
-    for (uint64_t i = 0; i < accountant->entry_count; i++) {
-        dpamp_status status = dpi_accountant_record(created, &accountant->entries[i]);
-        if (status != DPAMP_OK) {
-            dpamp_accountant_free(created);
-            return status;
-        }
-    }
-    *copy = created;
-    return DPAMP_OK;
-}
-
 void dpamp_accountant_free(dpamp_accountant *accountant) {
     if (accountant == NULL) {
         return;

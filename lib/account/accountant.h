@@ -29,8 +29,6 @@ struct dpamp_accountant {
     uint64_t capacity;
 };
 
-dpamp_status dpi_accountant_copy(const dpamp_accountant *accountant, dpamp_accountant **copy);
-
 /* Checks the entry, and records a copy of it or adds its count to an equal one. */
 dpamp_status dpi_accountant_record(dpamp_accountant *accountant, const dpi_entry *entry);
 

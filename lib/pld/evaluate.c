@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Multiplying and averaging take time in the square of this. */
-#define MAX_INNER_POINTS (INT64_C(1) << 17)
+#define MAX_INNER_POINTS (INT64_C(1) << 16)
 
 /* Where a law stands in the whole expression. */
 typedef struct place {

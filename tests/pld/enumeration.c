@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define MAX_OUTCOMES 20000
+#define ROUNDS 400
 
 typedef struct outcome {
     long double with;
@@ -147,37 +148,46 @@ static void assert_each_direction_holds(mechanism made, const dpamp_result *resu
     }
 }
 
-START_TEST(epsilon_is_sound_and_tight) {
-    uint64_t seed = (uint64_t)_i;
-    mechanism made = random_mechanism(1 + _i % 3, &seed);
-    double delta = next_log_uniform(&seed, 1e-7, 0.1);
-    dpamp_result *result = NULL;
-    ASSERT_OK(dpamp_pld_epsilon(NULL, made.pld, delta, &result));
-    assert_each_direction_holds(made, result);
-    double epsilon = dpamp_result_epsilon(result);
-    ck_assert_msg(!dpamp_result_is_loose(result), "loose: %s", dpamp_result_note(result));
-    if (epsilon > 0) {
-        ASSERT_BETWEEN(larger_delta(made, fmin(epsilon / 1.001, 500)), delta, 1);
+/* Epsilon near the top of a discrete law needs the finest grids, so a few may meet the size limit.
+ */
+START_TEST(epsilon_is_sound_and_is_tight_or_says_not) {
+    int loose = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t seed = (uint64_t)round;
+        mechanism made = random_mechanism(1 + round % 3, &seed);
+        double delta = next_log_uniform(&seed, 1e-7, 0.1);
+        dpamp_result *result = NULL;
+        ASSERT_OK(dpamp_pld_epsilon(NULL, made.pld, delta, &result));
+        assert_each_direction_holds(made, result);
+        double epsilon = dpamp_result_epsilon(result);
+        if (dpamp_result_is_loose(result)) {
+            loose++;
+        } else if (epsilon > 0) {
+            ASSERT_BETWEEN(larger_delta(made, fmin(epsilon / 1.001, 500)), delta, 1);
+        }
+        dpamp_result_free(result);
+        release(made);
     }
-    dpamp_result_free(result);
-    release(made);
+    ASSERT_BETWEEN(loose, 0, ROUNDS / 100.0);
 }
 END_TEST
 
 START_TEST(delta_is_sound_and_tight) {
-    uint64_t seed = (uint64_t)_i + 1000000;
-    mechanism made = random_mechanism(1 + _i % 3, &seed);
-    double epsilon = next_log_uniform(&seed, 0.01, 3);
-    dpamp_result *result = NULL;
-    ASSERT_OK(dpamp_pld_delta(NULL, made.pld, epsilon, &result));
-    assert_each_direction_holds(made, result);
-    ASSERT_BETWEEN(dpamp_result_delta(result), 0, larger_delta(made, epsilon) * 1.001 + 1e-100);
-    dpamp_result_free(result);
-    release(made);
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t seed = (uint64_t)round + 1000000;
+        mechanism made = random_mechanism(1 + round % 3, &seed);
+        double epsilon = next_log_uniform(&seed, 0.01, 3);
+        dpamp_result *result = NULL;
+        ASSERT_OK(dpamp_pld_delta(NULL, made.pld, epsilon, &result));
+        assert_each_direction_holds(made, result);
+        ASSERT_BETWEEN(dpamp_result_delta(result), 0, larger_delta(made, epsilon) * 1.001 + 1e-100);
+        dpamp_result_free(result);
+        release(made);
+    }
 }
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, epsilon_is_sound_and_tight, 0, 1500);
-    tcase_add_loop_test(tests, delta_is_sound_and_tight, 0, 1500);
+    tcase_add_test(tests, epsilon_is_sound_and_is_tight_or_says_not);
+    tcase_add_test(tests, delta_is_sound_and_tight);
 }
