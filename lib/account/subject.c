@@ -99,6 +99,11 @@ static void explain(const dpi_subject *subject, const char *looseness, dpamp_res
                            "counted in its favour";
     } else if (has_plan_that(subject, has_unanalysed_dummies)) {
         note = looseness = "the dummies are accounted as if their mean were lower";
+    } else if (has_plan_that(&(dpi_subject){subject->entries, subject->entry_count, NULL, 0, NULL},
+                             dpi_plan_is_cut_directly)) {
+        note = looseness =
+            "a ledger bounds a plan that is cut without dummies for all neighbouring "
+            "sizes at once";
     } else if (looseness != NULL) {
         note = looseness;
     }

@@ -28,8 +28,8 @@ dpamp_status dpi_fft_prepare(dpi_fft *fft, int64_t size) {
     /* The planner is shared with the host, so only FFTW's own lock can guard it. */
     static pthread_once_t planner_locked = PTHREAD_ONCE_INIT;
     pthread_once(&planner_locked, fftw_make_planner_thread_safe);
-    fft->plan =
-        fftw_plan_dft_r2c_1d((int)size, fft->signal, (fftw_complex *)fft->spectrum, FFTW_ESTIMATE);
+    fft->plan = fftw_plan_dft_1d((int)(size / 2), (fftw_complex *)fft->signal,
+                                 (fftw_complex *)fft->spectrum, FFTW_FORWARD, FFTW_ESTIMATE);
     fft->size = size;
     return DPAMP_OK;
 }
@@ -43,8 +43,37 @@ void dpi_fft_release(dpi_fft *fft) {
     *fft = (dpi_fft){0};
 }
 
+static dpi_complex root_of_unity(int64_t power, int64_t size) {
+    double angle = 2 * M_PI * (double)power / (double)size;
+    return (dpi_complex){cos(angle), -sin(angle)};
+}
+
+/* The signal is transformed as half as many complex numbers, and its even and odd parts are then
+ * told apart. FFTW takes twenty times longer to plan a real transform, longer than a whole query.
+ */
 void dpi_fft_forward(dpi_fft *fft) {
+    enum {
+        NEAR_ROOTS = 32
+    };
     fftw_execute(fft->plan);
+    dpi_complex near_roots[NEAR_ROOTS];
+    for (int k = 0; k < NEAR_ROOTS; k++) {
+        near_roots[k] = root_of_unity(k, fft->size);
+    }
+    int64_t half = fft->size / 2;
+    dpi_complex *values = fft->spectrum;
+    dpi_complex far_root = {0};
+    values[half] = values[0];
+    for (int64_t k = 0; k <= half / 2; k++) {
+        far_root = k % NEAR_ROOTS == 0 ? root_of_unity(k, fft->size) : far_root;
+        dpi_complex low = values[k];
+        dpi_complex high = values[half - k];
+        dpi_complex even = {(low.re + high.re) / 2, (low.im - high.im) / 2};
+        dpi_complex odd = {(low.im + high.im) / 2, (high.re - low.re) / 2};
+        odd = dpi_complex_product(odd, dpi_complex_product(far_root, near_roots[k % NEAR_ROOTS]));
+        values[half - k] = (dpi_complex){even.re - odd.re, odd.im - even.im};
+        values[k] = (dpi_complex){even.re + odd.re, even.im + odd.im};
+    }
 }
 
 /* The Hartley transform, the real part less the imaginary one, is its own inverse. Going through it
@@ -65,8 +94,8 @@ void dpi_fft_inverse(dpi_fft *fft, const dpi_complex *spectrum) {
 }
 
 /* A stage of butterflies with accurate twiddle factors errs by under 7 units of round-off (Higham,
- * Accuracy and Stability of Numerical Algorithms, theorem 24.2). Two more stages cover the real
- * packing and the Hartley steps. */
+ * Accuracy and Stability of Numerical Algorithms, theorem 24.2). Telling the parts apart can
+ * double that, and counts with the Hartley steps as two more stages. */
 double dpi_fft_error(int64_t size) {
-    return 8 * 0x1p-53 * (log2((double)size) + 2);
+    return 14 * 0x1p-53 * (log2((double)size / 2) + 2);
 }

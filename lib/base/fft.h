@@ -9,6 +9,10 @@ typedef struct dpi_complex {
     double im;
 } dpi_complex;
 
+static inline dpi_complex dpi_complex_product(dpi_complex a, dpi_complex b) {
+    return (dpi_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
 /* Starts zeroed, and keeps its plan while the size stays the same. */
 typedef struct dpi_fft {
     int64_t size;

@@ -54,10 +54,6 @@ static int64_t wrap(int64_t index, int64_t size) {
     return (index % size + size) % size;
 }
 
-static dpi_complex multiply(dpi_complex a, dpi_complex b) {
-    return (dpi_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
 static double magnitude(dpi_complex a) {
     return sqrt(a.re * a.re + a.im * a.im);
 }
@@ -65,10 +61,10 @@ static double magnitude(dpi_complex a) {
 static dpi_complex power(dpi_complex base, uint64_t exponent) {
     dpi_complex result = {1, 0};
     for (; exponent > 1; exponent /= 2) {
-        result = exponent % 2 == 1 ? multiply(result, base) : result;
-        base = multiply(base, base);
+        result = exponent % 2 == 1 ? dpi_complex_product(result, base) : result;
+        base = dpi_complex_product(base, base);
     }
-    return multiply(result, base);
+    return dpi_complex_product(result, base);
 }
 
 /* The product of the terms' spectra so far, with a bound on each frequency's error. */
@@ -117,7 +113,7 @@ static void multiply_in(const dpi_fft *fft, double repeats, product *spectrum) {
         }
         double others = repeats > 1 ? pow(size, repeats - 1) : 1;
         spectrum->errors[k] = others * (spectrum->errors[k] * size + before * repeats * error);
-        *value = multiply(*value, power(fft->spectrum[k], (uint64_t)repeats));
+        *value = dpi_complex_product(*value, power(fft->spectrum[k], (uint64_t)repeats));
     }
 }
 

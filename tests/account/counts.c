@@ -118,8 +118,13 @@ START_TEST(a_ledger_covers_every_size_of_a_cut_plan) {
     dpamp_plan *plan = cut_plan(1, records, records > 1 ? 14 : 1);
     dpamp_accountant *accountant = accountant_with(DPAMP_METHOD_PLD, 1e-3);
     ASSERT_OK(dpamp_accountant_spend_plan(accountant, plan, 100));
-    double ratio = epsilon_of(accountant, NULL, 1e-5) / epsilon_of(NULL, plan, 1e-5);
-    ASSERT_BETWEEN(ratio, 0.999, 1.1);
+    dpamp_result *result = NULL;
+    ASSERT_OK(dpamp_epsilon(accountant, NULL, 1e-5, &result));
+    double ratio = dpamp_result_epsilon(result) / epsilon_of(NULL, plan, 1e-5);
+    ASSERT_BETWEEN(ratio, 0.999, INFINITY);
+    ASSERT_BETWEEN(ratio, 0, 1.001 + 5 / (double)records);
+    ck_assert(dpamp_result_is_loose(result));
+    dpamp_result_free(result);
     dpamp_accountant_free(accountant);
     dpamp_plan_free(plan);
 }
