@@ -107,7 +107,7 @@ def growth_row(work: str) -> list[object]:
 def main() -> None:
     print_table(
         ["Work", "Peer", "Our answer", "Peer's answer", "Ours, ms", "Peer, s", "Ratio"],
-        [*dp_accounting_rows(), allocation_row("GEOM"), allocation_row("FFT")],
+        [*dp_accounting_rows(), allocation_row("GEOM"), allocation_row("COMBINED")],
     )
     print_table(
         ["Work", "First call, ms", "ms", "ms at 10 times the steps", "MB", "MB at 10 times"],

@@ -207,24 +207,24 @@ static void refine(const solver *work, const direction_state *state, resolution 
     }
 }
 
-static bool is_round_off(const dpi_pld_query *query, const dpi_reading *reading) {
-    return reading->slack > (ACCEPTED_SHARE - AIMED_SHARE) * allowed_error(query, reading);
+static bool is_round_off(const dpi_pld_query *query, const direction_state *state) {
+    const dpi_reading *reading = &state->last.reading;
+    return reading->slack > state->excess * allowed_error(query, reading) / 4;
 }
 
 static bool has_improved(const dpi_pld_query *query, const direction_state *before,
                          const direction_state *after) {
-    bool is_finer = after->last.variance < 0.9 * before->last.variance &&
-                    !is_round_off(query, &after->last.reading);
+    bool is_finer =
+        after->last.variance < 0.9 * before->last.variance && !is_round_off(query, after);
     return is_finer || after->excess < 0.9 * before->excess ||
            after->best < before->best * (1 - query->accuracy / 16);
 }
 
 static const char *explain_looseness(const solver *work, const direction_state *state) {
-    const dpi_reading *reading = &state->last.reading;
-    if (isinf(reading->epsilon)) {
+    if (isinf(state->last.reading.epsilon)) {
         return "the loss is too large, or delta too close to the chance of an infinite loss";
     }
-    if (state->last.is_resolved && is_round_off(work->query, reading)) {
+    if (is_round_off(work->query, state)) {
         return "round-off in double precision is too large beside delta";
     }
     return "a fine enough grid would pass the limit on its size or on memory";
