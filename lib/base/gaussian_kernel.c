@@ -21,7 +21,12 @@ enum {
     LANES = DPI_VECTOR_BYTES / sizeof(double),
     BLOCK_WORDS = 16,
     GROUP_BLOCKS = 16,
-    COUNTER_WORD = 12
+    COUNTER_WORD = 12,
+    RUN_BLOCKS = 2 * LANES, /* the blocks that one set of vectors holds */
+    RUN_PAIRS = BLOCK_WORDS / 2,
+    /* With 32 registers, a second run fills the first one's latencies. */
+    RUNS = DPI_VECTOR_BYTES == 64 ? 2 : 1,
+    STATE_WORDS = RUNS * BLOCK_WORDS
 };
 
 static inline words rotated(words value, int bits) {
@@ -40,23 +45,26 @@ static inline void quarter_round(words *state, int a, int b, int c, int d) {
 }
 
 static void chacha20(const words *input, words *output) {
-    words state[BLOCK_WORDS];
-#pragma GCC unroll 16
-    for (int i = 0; i < BLOCK_WORDS; i++) {
+    words state[STATE_WORDS];
+#pragma GCC unroll 32
+    for (int i = 0; i < STATE_WORDS; i++) {
         state[i] = input[i];
     }
     for (int round = 0; round < 20; round += 2) {
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++) {
-            quarter_round(state, i, 4 + i, 8 + i, 12 + i);
+#pragma GCC unroll 8
+        for (int column = 0; column < 4 * RUNS; column++) {
+            int i = column % 4;
+            quarter_round(&state[column / 4 * (size_t)BLOCK_WORDS], i, 4 + i, 8 + i, 12 + i);
         }
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++) {
-            quarter_round(state, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4);
+#pragma GCC unroll 8
+        for (int column = 0; column < 4 * RUNS; column++) {
+            int i = column % 4;
+            quarter_round(&state[column / 4 * (size_t)BLOCK_WORDS], i, 4 + (i + 1) % 4,
+                          8 + (i + 2) % 4, 12 + (i + 3) % 4);
         }
     }
-#pragma GCC unroll 16
-    for (int i = 0; i < BLOCK_WORDS; i++) {
+#pragma GCC unroll 32
+    for (int i = 0; i < STATE_WORDS; i++) {
         output[i] = state[i] + input[i];
     }
 }
@@ -67,8 +75,8 @@ static void set_key_and_nonce(words *input, const dpamp_key *key, uint64_t nonce
     static const uint8_t constant[16] = "expand 32-byte k";
     memcpy(start, constant, sizeof constant);
     memcpy(start + 4, key->bytes, sizeof key->bytes);
-    for (int i = 0; i < BLOCK_WORDS; i++) {
-        input[i] = (words){0} + le32toh(start[i]);
+    for (int i = 0; i < STATE_WORDS; i++) {
+        input[i] = (words){0} + le32toh(start[i % BLOCK_WORDS]);
     }
     sodium_memzero(start, sizeof start);
 }
@@ -120,7 +128,12 @@ static inline reals radius_of(reals uniform) {
 
 /* Of 128 bits, 73 give the radius, which so reaches 10.1; 52 give an angle below pi/4, where the
  * terms left out are below 2^-53 of the sum; and 3 reflect it into one of the eight octants. */
-static inline void box_muller(const integers *word, double *first, double *second) {
+static inline reals uniform_of(const integers *word) {
+    reals fraction = to_real(word[1] << 10 | (word[2] >> 3 & 0x1ff) << 1 | 1) * 0x1p-42;
+    return (to_real(word[0]) + fraction) * 0x1p-32;
+}
+
+static inline void box_muller(const integers *word, reals radius, double *first, double *second) {
     static const double sine_terms[] = {
         1.0,          -1.0 / 6,        1.0 / 120,        -1.0 / 5040,
         1.0 / 362880, -1.0 / 39916800, 1.0 / 6227020800, -1.0 / 1307674368000};
@@ -133,8 +146,6 @@ static inline void box_muller(const integers *word, double *first, double *secon
                                           1.0 / 479001600,
                                           -1.0 / 87178291200,
                                           1.0 / 20922789888000};
-    reals fraction = to_real(word[1] << 10 | (word[2] >> 3 & 0x1ff) << 1 | 1) * 0x1p-42;
-    reals radius = radius_of((to_real(word[0]) + fraction) * 0x1p-32);
     reals angle = (to_real(word[3] << 20 | word[2] >> 12) + 0.5) * (M_PI_4 * 0x1p-52);
     integers x = (integers)(radius * series(angle * angle, cosine_terms, 9));
     integers y = (integers)(radius * (angle * series(angle * angle, sine_terms, 8)));
@@ -145,33 +156,52 @@ static inline void box_muller(const integers *word, double *first, double *secon
     memcpy(second, &y, sizeof y);
 }
 
-static void transform(const words *keystream, double *normals) {
-    for (size_t pair = 0; pair < BLOCK_WORDS / 4; pair++) {
-#pragma GCC unroll 2
-        for (size_t half = 0; half < 2; half++) {
-            integers word[4];
+static inline void unpack(const words *keystream, size_t pair, integers *word) {
 #pragma GCC unroll 4
-            for (size_t i = 0; i < 4; i++) {
-                word[i] = (integers)keystream[4 * pair + i] >> (32 * half) & UINT32_MAX;
-            }
-            double *first = normals + 2 * pair * GROUP_BLOCKS + half * LANES;
-            box_muller(word, first, first + GROUP_BLOCKS);
-        }
+    for (size_t i = 0; i < 4; i++) {
+        word[i] = (integers)keystream[pair / 2 * 4 + i] >> (32 * (pair % 2)) & UINT32_MAX;
+    }
+}
+
+/* Each stage runs over all the pairs, so that their long chains of operations overlap. */
+static void transform(const words *keystream, reals *radii, double *normals) {
+    integers word[4];
+#pragma GCC unroll 8
+    for (size_t pair = 0; pair < RUN_PAIRS; pair++) {
+        unpack(keystream, pair, word);
+        radii[pair] = uniform_of(word);
+    }
+#pragma GCC unroll 8
+    for (size_t pair = 0; pair < RUN_PAIRS; pair++) {
+        radii[pair] = radius_of(radii[pair]);
+    }
+#pragma GCC unroll 8
+    for (size_t pair = 0; pair < RUN_PAIRS; pair++) {
+        unpack(keystream, pair, word);
+        double *first = normals + pair / 2 * 2 * GROUP_BLOCKS + pair % 2 * LANES;
+        box_muller(word, radii[pair], first, first + GROUP_BLOCKS);
     }
 }
 
 void DPI_KERNEL(dpi_gaussian_groups)(const dpamp_key *key, uint64_t nonce, uint64_t first_group,
                                      size_t groups, double *normals) {
-    words input[BLOCK_WORDS];
-    words keystream[BLOCK_WORDS];
+    words input[STATE_WORDS];
+    words keystream[STATE_WORDS];
+    reals radii[RUN_PAIRS];
     set_key_and_nonce(input, key, nonce);
-    for (size_t group = 0; group < groups; group++) {
-        for (size_t block = 0; block < GROUP_BLOCKS; block += 2 * (size_t)LANES) {
-            set_counters(input, (first_group + group) * GROUP_BLOCKS + block);
+    for (size_t block = 0; block < groups * GROUP_BLOCKS; block += RUN_BLOCKS) {
+        size_t run = block / RUN_BLOCKS % RUNS;
+        if (run == 0) {
+            for (size_t i = 0; i < RUNS; i++) {
+                set_counters(input + i * BLOCK_WORDS,
+                             first_group * GROUP_BLOCKS + block + i * RUN_BLOCKS);
+            }
             chacha20(input, keystream);
-            transform(keystream, normals + group * DPI_GAUSSIAN_GROUP + block);
         }
+        transform(keystream + run * BLOCK_WORDS, radii,
+                  normals + block / GROUP_BLOCKS * DPI_GAUSSIAN_GROUP + block % GROUP_BLOCKS);
     }
     sodium_memzero(input, sizeof input);
     sodium_memzero(keystream, sizeof keystream);
+    sodium_memzero(radii, sizeof radii);
 }
