@@ -76,26 +76,23 @@ def dp_accounting_rows() -> list[list[object]]:
     return rows
 
 
-def peer_allocation(method: str, grid: float) -> float:
-    config = allocation.AllocationSchemeConfig(
-        loss_discretization=grid,
-        tail_truncation=1e-10,
-        convolution_method=allocation.ConvolutionMethod[method],
-    )
+def peer_allocation(grid: float) -> float:
+    """By its default, geometric grid: its FFT route gives an epsilon several times too large."""
+    config = allocation.AllocationSchemeConfig(loss_discretization=grid, tail_truncation=1e-10)
     params = allocation.PrivacyParams(sigma=1.0, num_steps=1000, delta=1e-6)
     return float(allocation.gaussian_allocation_epsilon_configurable(params=params, config=config))
 
 
-def allocation_row(method: str) -> list[object]:
+def allocation_row() -> list[object]:
     """Refines the peer's grid until it is within 0.1%, or too slow to go on."""
     bound = ours("bench/accounting", "allocation-epsilon", 1)["value"]
-    peer_allocation(method, 0.1)  # compiles it
+    peer_allocation(0.1)  # compiles it
     for halvings in range(10):
         grid = 0.02 / 2**halvings
-        value, seconds = timed(lambda: peer_allocation(method, grid))  # noqa: B023
+        value, seconds = timed(lambda: peer_allocation(grid))  # noqa: B023
         if value <= 1.001 * bound or seconds > PATIENCE_SECONDS:
             break
-    return row("allocation-epsilon", f"pld-accounting, {method}, grid {grid:g}", value, seconds)
+    return row("allocation-epsilon", f"pld-accounting, grid {grid:g}", value, seconds)
 
 
 def growth_row(work: str) -> list[object]:
@@ -107,7 +104,7 @@ def growth_row(work: str) -> list[object]:
 def main() -> None:
     print_table(
         ["Work", "Peer", "Our answer", "Peer's answer", "Ours, ms", "Peer, s", "Ratio"],
-        [*dp_accounting_rows(), allocation_row("GEOM"), allocation_row("COMBINED")],
+        [*dp_accounting_rows(), allocation_row()],
     )
     print_table(
         ["Work", "First call, ms", "ms", "ms at 10 times the steps", "MB", "MB at 10 times"],
