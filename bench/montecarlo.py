@@ -1,0 +1,88 @@
+"""Time Monte Carlo accounting beside jax-privacy's sampler, and measure its certificates."""
+
+import functools
+import resource
+import statistics
+import time
+from typing import Any
+
+import numpy as np
+from jax_privacy import batch_selection
+from jax_privacy.experimental.monte_carlo import delta_calculation, sample_generation
+from measure import least_seconds, ours, print_table
+
+STEPS = 1024
+PARTICIPATIONS = 4
+BANDS = 128
+DECAY = 0.02
+RUN = ["--steps", STEPS, "--participations", PARTICIPATIONS, "--epsilon", 4]
+PLAN = ["--schedule", "minsep-allocation", "--bands", BANDS, "--decay", DECAY]
+
+
+def peer_rate(*, with_record: bool) -> float:
+    """Samples a second of jax-privacy's b-min-sep sampler, at the better of two batch sizes."""
+    coefficients = DECAY + 1 / np.arange(1, BANDS + 1)
+    coefficients /= np.linalg.norm(coefficients)
+    schedule = batch_selection.BMinSepSampling(
+        sampling_prob=1 / (STEPS / PARTICIPATIONS - BANDS + 1),
+        iterations=STEPS,
+        min_sep=BANDS,
+        warm_start=True,
+    )
+    draw = functools.partial(
+        sample_generation.get_privacy_loss_sample, schedule, 0.8, coefficients, 1, with_record
+    )
+    return max(size / least_seconds(functools.partial(draw, size), 3) for size in (1000, 4000))
+
+
+def print_rates() -> None:
+    remove, add = peer_rate(with_record=True), peer_rate(with_record=False)
+    peer = statistics.harmonic_mean([remove, add])
+    print(f"jax-privacy: {peer:,.0f} a second ({remove:,.0f} remove, {add:,.0f} add)\n")
+    rows = []
+    for schedule, dummies in [
+        ("minsep-poisson", 0),
+        ("minsep-allocation", 0),
+        ("nested-allocation", 0),
+        ("balls-in-bins", 0),
+        ("minsep-allocation-wrap", 0),
+        ("minsep-allocation", 50),
+    ]:
+        one, two = (ours("bench/montecarlo", schedule, threads, dummies) for threads in (1, 2))
+        rate = one["per_cpu_second"]
+        gain = two["per_second"] / one["per_second"]
+        rows.append([schedule, dummies, f"{rate:,}", rate / peer, gain, two["megabytes"]])
+    header = ["Schedule", "Dummies", "Samples a second", "Times jax-privacy", "Gain on 2 threads"]
+    print_table([*header, "Peak MB"], rows)
+
+
+def timed(*arguments: object) -> tuple[Any, list[object]]:
+    """The command's answer on two threads, then its samples, processor time and elapsed time."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime, time.perf_counter()
+    answer = ours("tools/dpamp", *arguments, "--seed", 1, "--threads", 2, "--json")
+    processor = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+    return answer, [f"{answer['samples']:,}", processor, time.perf_counter() - start]
+
+
+def print_certificates() -> None:
+    rows = []
+    for method, delta in [
+        ("monte-carlo-classic", 1e-3),
+        ("monte-carlo", 1e-3),
+        ("monte-carlo", 1e-5),
+        ("monte-carlo", 1e-8),
+    ]:
+        answer, cost = timed("calibrate", *RUN, *PLAN, "--delta", delta, "--method", method)
+        each = delta_calculation.minimum_samples_to_calibrate(delta / 2, delta)
+        rows.append([method, delta, f"{answer['sigma']:.4f}", *cost, f"{each:,}"])
+    costs = ["Samples", "Processor, s", "Elapsed, s"]
+    print_table(["Method", "Delta", "Sigma", *costs, "Published samples for one test"], rows)
+
+    answer, cost = timed("optimize", *RUN, "--delta", 1e-5)
+    winner = [answer["schedule"], answer["bands"], f"{answer['rmse']:.3f}", *cost]
+    print_table(["Winner of optimize", "Bands", "RMSE", *costs], [winner])
+
+
+if __name__ == "__main__":
+    print_rates()
+    print_certificates()
