@@ -54,7 +54,8 @@ static double forecast_delta(const dpi_forecast *forecast, double position) {
 static bool is_loose(const certification *state, double position) {
     double claimed = dpi_query_at(state->target, position).delta;
     bool had_pilot = state->engine->drawn > 0;
-    return !had_pilot || 4 * forecast_delta(&state->forecast, position) < claimed;
+    return !had_pilot || (position > state->forecast.root &&
+                          4 * forecast_delta(&state->forecast, position) < claimed);
 }
 
 static dpamp_result result_of(const certification *state, const dpi_job *job,
@@ -66,7 +67,7 @@ static dpamp_result result_of(const certification *state, const dpi_job *job,
         position = log(delta);
     }
     dpamp_result result = dpi_job_result(job, bounds, delta, state->failure);
-    result.is_loose = position > state->forecast.root && is_loose(state, position);
+    result.is_loose = is_loose(state, position);
     if (result.is_loose) {
         (void)snprintf(result.note, sizeof result.note,
                        "a higher cap on samples would give a tighter answer");
@@ -105,14 +106,11 @@ static dpamp_status run_tests(certification *state, dpamp_result *result) {
         cautious.deltas[0] *= 1.5;
         cautious.deltas[1] *= 1.5;
     }
-    double ceiling = state->fallback.ceiling;
-    bool was_possible = state->forecast.root < ceiling &&
-                        (state->fallback.position < ceiling || is_loose(state, ceiling));
-    return dpi_fallback_answer(&state->fallback, state->asked,
-                               was_possible || state->engine->drawn == 0
-                                   ? "no certificate was reached within the cap on samples"
-                                   : NULL,
-                               result);
+    const dpi_fallback *fallback = &state->fallback;
+    bool was_missed = is_loose(state, fallback->ceiling) ||
+                      (fallback->exists && fallback->position < fallback->ceiling);
+    const char *cause = "no certificate was reached within the cap on samples";
+    return dpi_fallback_answer(fallback, state->asked, was_missed ? cause : NULL, result);
 }
 
 dpamp_status dpi_certify(dpi_engine *engine, const dpi_settings *settings, dpi_query query,

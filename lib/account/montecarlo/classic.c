@@ -26,7 +26,7 @@ double dpi_classic_samples(double delta, double *failure) {
             low += third;
         }
     }
-    *failure = delta - low;
+    *failure = (delta - low) / (1 - low);
     return ceil(samples_at(delta, low));
 }
 
@@ -117,6 +117,9 @@ dpamp_status dpi_certify_classic(dpi_engine *engine, const dpi_settings *setting
     DPI_TRY(find_start(&state, &fallback, &start));
     if (isfinite(start)) {
         DPI_TRY(descend(&state, start, &best, &count));
+    }
+    if (fallback.position == -INFINITY) {
+        return dpi_fallback_answer(&fallback, query, NULL, result);
     }
     bool is_capped = engine->drawn + 2 * state.samples > state.cap;
     if (count == 0) {

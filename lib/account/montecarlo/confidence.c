@@ -40,7 +40,7 @@ static double normal_below(double x) {
     return erfc(-x * M_SQRT1_2) / 2;
 }
 
-/* Phi^-1, to within 1e-10 where it lies within 8 of 0. */
+/* Phi^-1, to well within the margin from 1e-14 to 1 - 1e-11, and too low above that. */
 static double probit(double probability) {
     double low = -8;
     double high = 8;

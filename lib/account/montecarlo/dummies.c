@@ -50,8 +50,8 @@ static double tabulate(const double *masses, uint64_t window, double *cumulative
         cumulative[i] /= total;
     }
     uint32_t index = 0;
-    for (uint64_t cell = 0; cell < window; cell++) {
-        while (cumulative[index] < (double)cell / (double)window) {
+    for (uint64_t cell = 0; cell < DPI_DUMMY_GUIDES; cell++) {
+        while (cumulative[index] <= (double)cell / DPI_DUMMY_GUIDES) {
             index++;
         }
         guides[cell] = index;
@@ -73,7 +73,7 @@ static void fill_tables(dpi_dummies *dummies, const dpi_count_law *law, uint64_t
     double previous = 1;
     for (uint64_t power = 0; power < DPI_DUMMY_POWERS; power++) {
         double moment = tabulate(masses, window, dummies->cumulative + power * window,
-                                 dummies->guides + power * window);
+                                 dummies->guides + power * DPI_DUMMY_GUIDES);
         if (power > 0) {
             dummies->moment_ratios[power - 1] = power == 1 ? 1 : moment / previous;
         }
@@ -93,11 +93,13 @@ dpamp_status dpi_dummies_prepare(dpi_dummies *dummies, const dpamp_context *cont
     uint64_t first = 0;
     DPI_TRY(find_window(law, &first, &dummies->window));
     uint64_t entries = DPI_DUMMY_POWERS * dummies->window;
+    uint64_t guides = (uint64_t)DPI_DUMMY_POWERS * DPI_DUMMY_GUIDES;
+    uint64_t bytes = (entries + 2 * dummies->window) * sizeof(double) + guides * sizeof(uint32_t);
     /* The other half of the limit is the workers'. */
-    DPI_TRY(dpi_check_memory(context, "drawing the dummies' counts", 2 * 16 * (double)entries));
+    DPI_TRY(dpi_check_memory(context, "drawing the dummies' counts", 2 * (double)bytes));
     dummies->ratios = DPI_NEW(double, dummies->window);
     dummies->cumulative = DPI_NEW(double, entries);
-    dummies->guides = DPI_NEW(uint32_t, entries);
+    dummies->guides = DPI_NEW(uint32_t, guides);
     double *masses = DPI_NEW(double, dummies->window);
     bool allocated = dummies->ratios != NULL && dummies->cumulative != NULL &&
                      dummies->guides != NULL && masses != NULL;

@@ -8,7 +8,8 @@
 #define DPI_MAX_DUMMY_WINDOW (UINT64_C(1) << 20)
 
 enum {
-    DPI_DUMMY_POWERS = 17
+    DPI_DUMMY_POWERS = 17,
+    DPI_DUMMY_GUIDES = 4096
 };
 
 typedef struct dpi_dummies {
@@ -31,13 +32,22 @@ double dpi_dummies_growth(const dpi_dummies *dummies, uint64_t power);
 /* Bounds the total variation between one draw and its exact law. */
 double dpi_dummies_draw_error(const dpi_dummies *dummies);
 
+/* Inverts a uniform. Its first 32 bits all but always decide, so the rest are drawn only if needed.
+ */
 static inline double dpi_dummies_draw(const dpi_dummies *dummies, uint64_t power,
                                       dpi_stream *stream) {
-    double uniform = dpi_stream_uniform(stream);
-    uint64_t table = power * dummies->window;
-    uint64_t index = dummies->guides[table + (uint32_t)(uniform * (double)dummies->window)];
-    while (dummies->cumulative[table + index] < uniform) {
+    const double *cumulative = dummies->cumulative + power * dummies->window;
+    uint64_t bits = dpi_stream_u32(stream);
+    double uniform = (double)bits * 0x1p-32;
+    uint64_t index = dummies->guides[power * DPI_DUMMY_GUIDES + (bits * DPI_DUMMY_GUIDES >> 32)];
+    while (cumulative[index] <= uniform) {
         index++;
+    }
+    if (cumulative[index] < uniform + 0x1p-32) {
+        uniform += dpi_stream_uniform(stream) * 0x1p-32;
+        while (cumulative[index] < uniform) {
+            index++;
+        }
     }
     return dummies->ratios[index];
 }

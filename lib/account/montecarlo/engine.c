@@ -44,7 +44,9 @@ static dpamp_status derive_keys(dpi_engine *engine, dpi_settings settings) {
 static dpamp_status count_workers(dpi_engine *engine) {
     dpi_model *model = &engine->source.model;
     double room = (double)engine->context.memory_limit / 2;
-    double chunks = ceil(ROUND_STEPS / CHUNK_SAMPLES / (double)(model->plan->shape.steps + 256));
+    const dpi_shape *shape = &model->plan->shape;
+    double work = (double)(shape->steps + 256) * (1 + (double)shape->participations / 32);
+    double chunks = ceil(ROUND_STEPS / CHUNK_SAMPLES / work);
     if (dpi_workspace_bytes(model) > fmin(room / 2, MOST_TILTED_BYTES)) {
         model->most_order = 0;
     }

@@ -1,0 +1,275 @@
+/* Scores, tilted draws, marginals and range bounds against sums over every set of 12 steps. */
+#include "schedule/scoring.h"
+#include "support/frequencies.h"
+#include "support/test.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    STEPS = 12,
+    SETS = 1 << STEPS
+};
+
+static const struct {
+    const char *name;
+    int participations;
+    int bands;
+} cases[] = {
+    {"balls-in-bins", 2, 3},          {"balls-in-bins", 3, 4},
+    {"balls-in-bins", 1, 12},         {"nested-allocation", 2, 3},
+    {"nested-allocation", 3, 2},      {"nested-allocation", 4, 1},
+    {"minsep-allocation", 2, 3},      {"minsep-allocation", 3, 4},
+    {"minsep-allocation", 1, 12},     {"minsep-allocation", 5, 1},
+    {"minsep-allocation", 2, 11},     {"minsep-allocation-wrap", 2, 4},
+    {"minsep-allocation-wrap", 3, 3}, {"minsep-allocation-wrap", 1, 5},
+    {"minsep-allocation-wrap", 3, 4}, {"minsep-poisson", 2, 3},
+    {"minsep-poisson", 1, 5},         {"minsep-poisson", 3, 4},
+    {"minsep-poisson", 3, 1},
+};
+
+typedef struct fixture {
+    const dpi_schedule *schedule;
+    dpi_shape shape;
+    double law[SETS];
+    dpamp_key key;
+    dpi_stream stream;
+    dpi_scorer scorer;
+    dpi_lanes weights[STEPS];
+    dpi_lanes cells[(STEPS + 4) * STEPS];
+    dpi_lanes exponents[STEPS];
+    dpi_lanes factors[STEPS];
+} fixture;
+
+static fixture state;
+
+/* The first step is any of the first b with the rate as its chance; each later wait is geometric.
+ */
+static double renewal_chance(const int *steps, int count, int bands, double rate) {
+    double take = fmin(1, 1 / (1 / rate - bands + 1));
+    int starts_early = count > 0 && steps[0] < bands;
+    double chance = starts_early ? rate : fmax(0, 1 - bands * rate);
+    int free_at = bands + (starts_early ? steps[0] : 0);
+    for (int i = starts_early; i < count; i++) {
+        chance *= pow(1 - take, steps[i] - free_at) * take;
+        free_at = steps[i] + bands;
+    }
+    return chance * pow(1 - take, fmax(0, STEPS - free_at));
+}
+
+static double chance_of(int index, unsigned set) {
+    const char *name = cases[index].name;
+    int bands = cases[index].bands;
+    int modulus = name[0] == 'b' ? STEPS / cases[index].participations : name[0] == 'n' ? bands : 1;
+    int steps[STEPS];
+    int count = 0;
+    for (; set != 0; set &= set - 1, count++) {
+        steps[count] = __builtin_ctz(set);
+        if (count > 0 &&
+            (steps[count] - steps[count - 1] < bands || (steps[count] - steps[0]) % modulus != 0)) {
+            return 0;
+        }
+    }
+    if (strstr(name, "poisson") != NULL) {
+        return renewal_chance(steps, count, bands, (double)cases[index].participations / STEPS);
+    }
+    return count > 0 && count == cases[index].participations &&
+           (strstr(name, "wrap") == NULL || steps[0] + STEPS - steps[count - 1] >= bands);
+}
+
+static void set_up(int index) {
+    ASSERT_OK(dpi_schedule_find(cases[index].name, &state.schedule));
+    uint64_t count = (uint64_t)cases[index].participations;
+    state.shape = (dpi_shape){STEPS, 1, (double)count / STEPS,
+                              state.schedule->has_exact_participations ? count : 0,
+                              (uint64_t)cases[index].bands};
+    ASSERT_OK(state.schedule->check(&state.shape));
+    double total = 0;
+    for (unsigned set = 0; set < SETS; set++) {
+        total += state.law[set] = chance_of(index, set);
+    }
+    for (unsigned set = 0; set < SETS; set++) {
+        state.law[set] /= total;
+    }
+    ASSERT_OK(dpi_key_from_seed((uint64_t)index, &state.key));
+    dpi_stream_open(&state.stream, &state.key, 0, 0);
+    state.scorer = (dpi_scorer){state.schedule->scoring, &state.shape, dpi_best_isa(),
+                                state.weights,           state.cells,  false};
+    ck_assert_uint_le(state.scorer.scoring->cells(&state.scorer, true), COUNT_OF(state.cells));
+}
+
+/* One factor in eight is 0, as a count of no dummies makes it. */
+static void draw_weights(double centre, double spread, bool has_zeros) {
+    for (int step = 0; step < STEPS; step++) {
+        for (int lane = 0; lane < DPI_LANES; lane++) {
+            state.exponents[step].at[lane] =
+                centre + spread * (2 * dpi_stream_uniform(&state.stream) - 1);
+            state.factors[step].at[lane] = (dpi_stream_below(&state.stream, 8) + !has_zeros) / 4.0;
+        }
+    }
+}
+
+/* Writes each set's term over the largest, and returns the logarithm of their sum. */
+static double enumerate_terms(int lane, double *terms) {
+    double largest = -INFINITY;
+    for (unsigned set = 0; set < SETS; set++) {
+        terms[set] = state.law[set] > 0 ? log(state.law[set]) : -INFINITY;
+        for (unsigned rest = state.law[set] > 0 ? set : 0; rest != 0; rest &= rest - 1) {
+            int step = __builtin_ctz(rest);
+            terms[set] += state.exponents[step].at[lane] + log(state.factors[step].at[lane]);
+        }
+        largest = fmax(largest, terms[set]);
+    }
+    double sum = 0;
+    for (unsigned set = 0; set < SETS; set++) {
+        sum += terms[set] = isinf(terms[set]) ? 0 : exp(terms[set] - largest);
+    }
+    return largest + log(sum);
+}
+
+/* Ordinary weights, products that overflow or underflow, and weights that do. */
+START_TEST(scores_match_enumeration) {
+    static const double ranges[][2] = {{0, 3}, {500, 100}, {-500, 100}, {0, 5000}};
+    static double terms[SETS];
+    set_up(_i);
+    for (int range = 0; range < COUNT_OF(ranges); range++) {
+        draw_weights(ranges[range][0], ranges[range][1], true);
+        double scores[DPI_ISA_AVX512 + 1][DPI_LANES];
+        for (int isa = 0; isa <= (int)dpi_best_isa(); isa++) {
+            state.scorer.isa = (dpi_isa)isa;
+            dpi_score(&state.scorer, state.exponents, state.factors, scores[isa]);
+            ck_assert(range > 0 || !state.scorer.in_logs);
+        }
+        for (int lane = 0; lane < DPI_LANES; lane++) {
+            double exact = enumerate_terms(lane, terms);
+            for (int isa = 0; isa <= (int)dpi_best_isa(); isa++) {
+                ASSERT_BETWEEN(scores[isa][lane], exact - 1e-10,
+                               fmax(exact + 1e-10, DPI_LOG_ZERO / 2));
+            }
+        }
+    }
+}
+END_TEST
+
+/* Half of the lanes share lane 0's weights, and the draws of the others are not counted. */
+static bool tilted_draws_fit(double centre, double planted_error) {
+    static double counts[SETS];
+    static double terms[SETS];
+    memset(counts, 0, sizeof counts);
+    draw_weights(centre, 1, false);
+    for (int step = 0; step < STEPS; step++) {
+        for (int lane = 0; lane < DPI_LANES; lane += 2) {
+            state.exponents[step].at[lane] = state.exponents[step].at[0];
+            state.factors[step].at[lane] = state.factors[step].at[0];
+        }
+    }
+    uint32_t steps[DPI_LANES][STEPS];
+    dpi_drawn drawn;
+    for (int lane = 0; lane < DPI_LANES; lane++) {
+        drawn.steps[lane] = steps[lane];
+    }
+    for (int batch = 0; batch < 1500; batch++) {
+        double scores[DPI_LANES];
+        dpi_score(&state.scorer, state.exponents, state.factors, scores);
+        state.scorer.scoring->tilted_draw(&state.scorer, &state.stream, &drawn);
+        for (int lane = 0; lane < DPI_LANES; lane += 2) {
+            unsigned set = 0;
+            for (size_t i = 0; i < drawn.counts[lane]; i++) {
+                set |= 1U << steps[lane][i];
+            }
+            counts[set]++;
+        }
+    }
+    state.exponents[5].at[0] += planted_error;
+    enumerate_terms(0, terms);
+    return frequencies_fit(counts, terms, SETS);
+}
+
+START_TEST(tilted_draws_follow_the_terms) {
+    set_up(_i);
+    ck_assert(tilted_draws_fit(0, 0));
+    ck_assert(tilted_draws_fit(800, 0));
+    ck_assert(state.scorer.in_logs);
+}
+END_TEST
+
+START_TEST(a_wrong_tilt_is_noticed) {
+    set_up(6);
+    ck_assert(!tilted_draws_fit(0, 0.4));
+}
+END_TEST
+
+START_TEST(marginals_and_rarity_match_enumeration) {
+    set_up(_i);
+    double marginals[STEPS];
+    ASSERT_OK(state.schedule->marginals(&state.shape, marginals));
+    double rarity = state.scorer.scoring->log_rarity(&state.scorer);
+    for (unsigned set = 0; set < SETS; set++) {
+        for (int step = 0; step < STEPS; step++) {
+            marginals[step] -= (set >> step & 1) * state.law[set];
+        }
+        if (state.law[set] > 0) {
+            ASSERT_BETWEEN(-log(state.law[set]), 0, rarity + 1e-12);
+            ck_assert_uint_le(__builtin_popcount(set),
+                              state.schedule->most_participations(&state.shape));
+        }
+    }
+    for (int step = 0; step < STEPS; step++) {
+        ASSERT_BETWEEN(marginals[step], -1e-13, 1e-13);
+    }
+}
+END_TEST
+
+/* Scores each possible S' in turn: scores_match_enumeration vouches for that. */
+static double largest_log_normaliser(const double *overlaps) {
+    double largest = -INFINITY;
+    for (unsigned set = 0; set < SETS; set++) {
+        if (state.law[set] > 0) {
+            memset(state.exponents, 0, sizeof state.exponents);
+            for (int step = 0; step < STEPS; step++) {
+                for (unsigned rest = set; rest != 0; rest &= rest - 1) {
+                    state.exponents[step].at[0] += overlaps[abs(step - __builtin_ctz(rest))];
+                }
+            }
+            double scores[DPI_LANES];
+            dpi_score(&state.scorer, state.exponents, NULL, scores);
+            largest = fmax(largest, scores[0]);
+        }
+    }
+    return largest;
+}
+
+/* The overlaps need not fall with the distance. */
+START_TEST(every_range_bound_holds) {
+    set_up(_i);
+    for (int trial = 0; trial < 12; trial++) {
+        double overlaps[STEPS] = {0};
+        double scratch[2 * STEPS];
+        for (uint64_t lag = 0; lag < state.shape.bands; lag++) {
+            overlaps[lag] = ldexp(dpi_stream_uniform(&state.stream), trial % 6 - 3);
+        }
+        double bound = state.scorer.scoring->log_range(&state.shape, overlaps, scratch);
+        ASSERT_BETWEEN(largest_log_normaliser(overlaps), 0, bound + 1e-9);
+    }
+}
+END_TEST
+
+START_TEST(range_bounds_are_tight_where_exact_meetings_dominate) {
+    set_up(_i);
+    double overlaps[STEPS] = {20};
+    double scratch[2 * STEPS];
+    double bound = state.scorer.scoring->log_range(&state.shape, overlaps, scratch);
+    ASSERT_BETWEEN(bound - largest_log_normaliser(overlaps), -1e-9, 1e-6);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, scores_match_enumeration, 0, COUNT_OF(cases));
+    tcase_add_loop_test(tests, tilted_draws_follow_the_terms, 0, COUNT_OF(cases));
+    tcase_add_test(tests, a_wrong_tilt_is_noticed);
+    tcase_add_loop_test(tests, marginals_and_rarity_match_enumeration, 0, COUNT_OF(cases));
+    tcase_add_loop_test(tests, every_range_bound_holds, 0, COUNT_OF(cases));
+    tcase_add_loop_test(tests, range_bounds_are_tight_where_exact_meetings_dominate, 0,
+                        COUNT_OF(cases));
+}
