@@ -22,10 +22,16 @@ add_project_arguments(
 )
 
 public_include = include_directories('include')
+install_subdir('include/dpamp', install_dir: get_option('includedir'))
 
 subdir('lib')
 subdir('pkgconfig')
 subdir('tools')
+
+# A project that wraps this one should not need what only these folders use.
+if meson.is_subproject()
+  subdir_done()
+endif
 if get_option('examples')
   subdir('docs/examples')
 endif

@@ -1,0 +1,23 @@
+import('pkgconfig').generate(
+  libdpamp,
+  description: 'Batches, noise and accounting for differentially private training',
+)
+
+is_static = get_option('default_library') == 'static'
+cmake_folder = get_option('libdir') / 'cmake' / 'dpamp'
+cmake_values = {
+  'VERSION': meson.project_version(),
+  'POINTER_BYTES': cc.sizeof('void *'),
+  'CMAKE_FOLDER': get_option('prefix') / cmake_folder,
+  'INCLUDE_FOLDER': get_option('prefix') / get_option('includedir'),
+  'LIBRARY_KIND': is_static ? 'STATIC' : 'SHARED',
+  'LIBRARY_FILE': is_static ? 'libdpamp.a' : 'libdpamp.so.0',
+}
+foreach name : ['dpampConfig.cmake', 'dpampConfigVersion.cmake']
+  configure_file(
+    input: name + '.in',
+    output: name,
+    configuration: cmake_values,
+    install_dir: cmake_folder,
+  )
+endforeach
