@@ -1,17 +1,12 @@
 check_dep = dependency('check')
 subdir('support')
 
+subdir('interface')
 subdir('tools')
-
-fs = import('fs')
-if get_option('examples') and fs.exists('examples/meson.build')
+subdir('faults')
+subdir('fuzz')
+if get_option('examples')
   subdir('examples')
-endif
-if fs.exists('faults/meson.build')
-  subdir('faults')
-endif
-if fs.exists('fuzz/meson.build')
-  subdir('fuzz')
 endif
 
 suites = run_command(

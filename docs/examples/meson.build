@@ -3,6 +3,14 @@ foreach name : ['integrate_steps', 'shortest']
   examples += {name: executable(name, name + '.c', dependencies: [dpamp_dep, math_dep])}
 endforeach
 
+add_languages('cpp', native: false)
+executable(
+  'shortest_cxx',
+  'shortest.cpp',
+  dependencies: dpamp_dep,
+  override_options: ['cpp_std=c++17'],
+)
+
 fashion_deps = [dpamp_dep, math_dep, dependency('openblas'), dependency('zlib')]
 fashion_dep = declare_dependency(
   link_with: static_library(
@@ -30,4 +38,8 @@ if mpi_dep.found()
       name: executable(name, name + '.c', 'common/ranks.c', dependencies: [fashion_dep, mpi_dep]),
     }
   endforeach
+endif
+
+if get_option('libtorch')
+  subdir('libtorch')
 endif

@@ -1,0 +1,218 @@
+/** @file
+ * A header-only C++17 layer over the C interface: ownership, exceptions and a range of batches.
+ *
+ * It wraps no call by name, so all of the C interface is reached in two ways: make() for a call
+ * that creates something, and check() for any other. A callback must not let an exception out.
+ */
+#ifndef DPAMP_DPAMP_HPP
+#define DPAMP_DPAMP_HPP
+
+#include <dpamp/dpamp.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace dpamp {
+
+/** A failed call. what() is its dpamp_error_message(). */
+class error : public std::runtime_error {
+  public:
+    explicit error(dpamp_status status)
+        : std::runtime_error(dpamp_error_message()), status_(status),
+          argument_(dpamp_error_argument()) {
+    }
+
+    dpamp_status status() const noexcept {
+        return status_;
+    }
+
+    /** The call's dpamp_error_argument(). */
+    const char *argument() const noexcept {
+        return argument_.what();
+    }
+
+  private:
+    dpamp_status status_;
+    std::runtime_error argument_; // A string whose copy cannot throw.
+};
+
+/** Throws an error unless the status is ::DPAMP_OK. */
+inline void check(dpamp_status status) {
+    if (status != DPAMP_OK) {
+        throw error(status);
+    }
+}
+
+namespace detail {
+template <class T> struct deleter;
+}
+
+/** Owns a handle, as std::unique_ptr does, and passes for it in calls. */
+template <class T> class owner : public std::unique_ptr<T, detail::deleter<T>> {
+  public:
+    using std::unique_ptr<T, detail::deleter<T>>::unique_ptr;
+
+    operator T *() const &noexcept {
+        return this->get();
+    }
+
+    /** A pointer kept from a temporary would dangle. */
+    operator T *() const && = delete;
+};
+
+#define DPAMP_OWNER(name, type, free_function)                                                     \
+    template <> struct detail::deleter<type> {                                                     \
+        void operator()(type *handle) const noexcept {                                             \
+            free_function(handle);                                                                 \
+        }                                                                                          \
+    };                                                                                             \
+    using name = owner<type>
+#define DPAMP_HANDLE(name) DPAMP_OWNER(name, dpamp_##name, dpamp_##name##_free)
+
+DPAMP_HANDLE(accountant);
+DPAMP_HANDLE(builder);
+DPAMP_HANDLE(checkpoint);
+DPAMP_HANDLE(context);
+DPAMP_HANDLE(key);
+DPAMP_HANDLE(noise);
+DPAMP_HANDLE(padder);
+DPAMP_HANDLE(padding);
+DPAMP_HANDLE(plan);
+DPAMP_HANDLE(pld);
+DPAMP_HANDLE(ranking);
+DPAMP_HANDLE(result);
+DPAMP_HANDLE(run);
+DPAMP_HANDLE(run_options);
+DPAMP_HANDLE(sampler);
+DPAMP_HANDLE(search);
+DPAMP_HANDLE(strategy);
+DPAMP_HANDLE(tally);
+DPAMP_OWNER(text, char, dpamp_buffer_free);
+
+#undef DPAMP_HANDLE
+#undef DPAMP_OWNER
+
+namespace detail {
+
+template <class Output> auto own(Output output) noexcept {
+    return owner<std::remove_pointer_t<Output>>(output);
+}
+
+template <class... Parameters, std::size_t... Index, class... Inputs>
+auto make(dpamp_status (*create)(Parameters...), std::index_sequence<Index...> /*outputs*/,
+          Inputs &...inputs) {
+    std::tuple<std::remove_pointer_t<
+        std::tuple_element_t<sizeof...(Inputs) + Index, std::tuple<Parameters...>>>...>
+        outputs{};
+    check(create(inputs..., &std::get<Index>(outputs)...));
+    if constexpr (sizeof...(Index) == 1) {
+        return own(std::get<0>(outputs));
+    } else {
+        return std::make_tuple(own(std::get<Index>(outputs))...);
+    }
+}
+
+} // namespace detail
+
+/** Calls `create` with the inputs, and returns an owner of its output, or a tuple of them if it has
+ * several. Write NULL as nullptr. Throws an error if the call fails. */
+template <class... Parameters, class... Inputs>
+[[nodiscard]] auto make(dpamp_status (*create)(Parameters...), Inputs &&...inputs) {
+    static_assert(sizeof...(Inputs) < sizeof...(Parameters), "pass the inputs, and no outputs");
+    return detail::make(
+        create, std::make_index_sequence<sizeof...(Parameters) - sizeof...(Inputs)>(), inputs...);
+}
+
+/** One step of a run, and a range of its slots: each a record's index or ::DPAMP_DUMMY. It is valid
+ * until the next step begins. */
+class batch {
+  public:
+    /** The step's index, counting from 0. */
+    std::uint64_t step() const noexcept {
+        return step_;
+    }
+
+    std::uint64_t size() const noexcept {
+        return size_;
+    }
+
+    std::int64_t operator[](std::uint64_t slot) const noexcept {
+        return slots_[slot];
+    }
+
+    const std::int64_t *begin() const noexcept {
+        return slots_;
+    }
+
+    const std::int64_t *end() const noexcept {
+        return slots_ + size_;
+    }
+
+  private:
+    friend class batches;
+    const std::int64_t *slots_ = nullptr;
+    std::uint64_t size_ = 0;
+    std::uint64_t step_ = 0;
+};
+
+/** The batches of a run from its present step up to `end_step`, which is dpamp_plan_steps() for all
+ * of them. Each turn of a range-for begins a step, which its body accumulates and releases. The run
+ * must outlive the loop. */
+class batches {
+  public:
+    struct sentinel {};
+
+    class iterator {
+      public:
+        const batch &operator*() const noexcept {
+            return batch_;
+        }
+
+        iterator &operator++() {
+            batch_.step_ = dpamp_run_step(run_);
+            if (*this != sentinel{}) {
+                check(dpamp_run_next_batch(run_, &batch_.slots_, &batch_.size_));
+            }
+            return *this;
+        }
+
+        bool operator!=(sentinel /*end*/) const noexcept {
+            return batch_.step_ < end_step_;
+        }
+
+      private:
+        friend class batches;
+        iterator(dpamp_run *handle, std::uint64_t end_step) : run_(handle), end_step_(end_step) {
+            ++*this;
+        }
+        dpamp_run *run_;
+        std::uint64_t end_step_;
+        batch batch_;
+    };
+
+    batches(dpamp_run *handle, std::uint64_t end_step) noexcept
+        : run_(handle), end_step_(end_step) {
+    }
+
+    /** Begins the first step. */
+    iterator begin() const {
+        return {run_, end_step_};
+    }
+
+    sentinel end() const noexcept {
+        return {};
+    }
+
+  private:
+    dpamp_run *run_;
+    std::uint64_t end_step_;
+};
+
+} // namespace dpamp
+
+#endif
