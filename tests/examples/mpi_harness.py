@@ -7,7 +7,8 @@ import shutil
 
 from harness import ExampleTest
 
-# For Open MPI: any user, more ranks than cores, and nothing but shared memory and loopback.
+# For Open MPI: any user, more ranks than cores, and traffic only by shared memory and loopback.
+# Its mpirun still listens on every interface while a job lasts: it cannot start without that port.
 os.environ.update(
     OMPI_ALLOW_RUN_AS_ROOT="1",
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
