@@ -1,0 +1,151 @@
+/* Plans, ledgers and tallies after an editor or a JSON tool has had them. */
+#include "base/json.h"
+#include "faults/digest.h"
+#include "support/test.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const FILES[] = {
+    TESTS_FOLDER "/samples/plan-1.json",
+    TESTS_FOLDER "/fuzz/seeds/plan-split.json",
+    TESTS_FOLDER "/fuzz/seeds/ledger-every-kind.json",
+    TESTS_FOLDER "/fuzz/seeds/tally-part.json",
+};
+
+/* Gives a digest of what was read, and frees the text. */
+static dpamp_status read_text(int file, char *text, uint64_t *digest) {
+    dpamp_plan *plan = NULL;
+    dpamp_accountant *ledger = NULL;
+    dpamp_tally *tally = NULL;
+    size_t size = strlen(text);
+    dpamp_status status = file < 2    ? dpamp_plan_from_json(text, size, &plan)
+                          : file == 2 ? dpamp_accountant_from_json(NULL, text, size, &ledger)
+                                      : dpamp_tally_from_json(text, size, &tally);
+    *digest = 0;
+    if (status == DPAMP_OK) {
+        digest_plan(digest, plan);
+        digest_ledger(digest, ledger);
+        digest_tally(digest, tally);
+    }
+    dpamp_plan_free(plan);
+    dpamp_accountant_free(ledger);
+    dpamp_tally_free(tally);
+    free(text);
+    return status;
+}
+
+static json_t *document_of(int file) {
+    json_t *document = json_load_file(FILES[file], 0, NULL);
+    ck_assert_ptr_nonnull(document);
+    return document;
+}
+
+/* With a byte-order mark, tabs, CRLF and blank lines at the end. */
+static char *saved_on_windows(const json_t *document) {
+    char *plain = json_dumps(document, JSON_INDENT(1));
+    char *text = malloc(2 * strlen(plain) + 8);
+    char *end = stpcpy(text, "\xEF\xBB\xBF");
+    for (const char *at = plain; *at != '\0'; at++) {
+        end = stpcpy(end, *at == '\n' ? "\r\n" : *at == ' ' ? "\t" : (char[]){*at, '\0'});
+    }
+    memcpy(end, "\r\n\r\n", 5);
+    free(plain);
+    return text;
+}
+
+/* As tools that know only doubles write numbers: 1000 as 1.0E+03, or else 1.0 as 1. */
+static void write_respelt(json_t *value, bool has_exponent, FILE *out) {
+    const char *key = NULL;
+    json_t *member = NULL;
+    size_t index = 0;
+    if (json_is_object(value)) {
+        json_object_foreach(value, key, member) {
+            (void)fprintf(out, "%c\"%s\":", index++ == 0 ? '{' : ',', key);
+            write_respelt(member, has_exponent, out);
+        }
+        (void)fputc('}', out);
+    } else if (json_is_array(value)) {
+        json_array_foreach(value, index, member) {
+            (void)fputc(index == 0 ? '[' : ',', out);
+            write_respelt(member, has_exponent, out);
+        }
+        (void)fputc(']', out);
+    } else if (json_is_number(value)) {
+        (void)fprintf(out, has_exponent ? "%.17E" : "%.17g", json_number_value(value));
+    } else {
+        json_dumpf(value, out, JSON_ENCODE_ANY);
+    }
+}
+
+static char *respelt(json_t *document, bool has_exponent) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    write_respelt(document, has_exponent, out);
+    ck_assert_int_eq(fclose(out), 0);
+    return text;
+}
+
+START_TEST(every_spelling_loads_alike) {
+    json_t *document = document_of(_i);
+    char *spellings[] = {json_dumps(document, 0), json_dumps(document, JSON_SORT_KEYS),
+                         saved_on_windows(document), respelt(document, true),
+                         respelt(document, false)};
+    uint64_t digests[COUNT_OF(spellings)];
+    for (int i = 0; i < COUNT_OF(spellings); i++) {
+        ASSERT_OK(read_text(_i, spellings[i], &digests[i]));
+        ck_assert_uint_eq(digests[i], digests[0]);
+    }
+    json_decref(document);
+}
+END_TEST
+
+/* Puts a member before the key at `at`. */
+static char *with_member(const char *text, const char *at, const char *key) {
+    size_t size = strlen(text) + strlen(key) + 8;
+    char *edited = malloc(size);
+    (void)snprintf(edited, size, "%.*s\"%s\":1,%s", (int)(at - text), text, key, at);
+    return edited;
+}
+
+START_TEST(each_key_at_any_depth_is_named_if_misspelt_or_repeated) {
+    json_t *document = document_of(_i);
+    char *text = json_dumps(document, JSON_COMPACT);
+    int keys = 0;
+    for (const char *end = strstr(text, "\":"); end != NULL; end = strstr(end + 1, "\":"), keys++) {
+        const char *start = end - 1;
+        while (*start != '"') {
+            start--;
+        }
+        char key[64];
+        uint64_t digest = 0;
+        (void)snprintf(key, sizeof key, "%.*s", (int)(end - start - 1), start + 1);
+        ASSERT_FAILS(read_text(_i, with_member(text, start, key), &digest), DPAMP_INVALID, key);
+        ck_assert_ptr_nonnull(strstr(dpamp_error_message(), "repeated"));
+        key[0] = (char)toupper(key[0]);
+        ASSERT_FAILS(read_text(_i, with_member(text, start, key), &digest), DPAMP_INVALID, key);
+    }
+    ck_assert_int_ge(keys, 10);
+    free(text);
+    json_decref(document);
+}
+END_TEST
+
+START_TEST(a_file_of_another_kind_is_named) {
+    json_t *document = document_of(_i);
+    uint64_t digest = 0;
+    ASSERT_FAILS(read_text((_i + 2) % COUNT_OF(FILES), json_dumps(document, 0), &digest),
+                 DPAMP_INVALID, json_string_value(json_object_get(document, "format")));
+    json_decref(document);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, every_spelling_loads_alike, 0, COUNT_OF(FILES));
+    tcase_add_loop_test(tests, each_key_at_any_depth_is_named_if_misspelt_or_repeated, 0,
+                        COUNT_OF(FILES));
+    tcase_add_loop_test(tests, a_file_of_another_kind_is_named, 0, COUNT_OF(FILES));
+}
