@@ -37,18 +37,22 @@ class Kills(ExampleTest):
         """A resumed run must take its key from the checkpoint, so it gets another seed."""
         return f"{TRAIN} --seed {2 if self.saved_step() > 0 else 1} --state state --save-every 2"
 
+    def stop_at(self, aim, process, before):
+        """Stops the trainer at any moment, at a later step, or while it writes the file `aim`."""
+        if aim == "any moment":
+            time.sleep(self.random.uniform(0, 0.03))
+            return self.freeze(process)
+        # Once the weights have moved on, no partial file is left from an earlier kill.
+        return self.advance(process, lambda: self.saved_step() > before) and (
+            aim == "a later step" or self.advance(process, (self.folder / "state" / aim).exists)
+        )
+
     def kill_once(self, aim):
-        """Kills the trainer at any moment, at a later step, or while it writes the file `aim`."""
         before = self.saved_step()
-        with self.start(self.restart()) as process:
-            if aim == "any moment":
-                time.sleep(self.random.uniform(0, 0.03))
-                arrived = self.freeze(process)
-            else:
-                arrived = self.advance(process, lambda: self.saved_step() > before)
-            if aim.endswith(".partial"):
-                # One that an earlier kill left is gone once the weights have moved on.
-                arrived = arrived and self.advance(process, (self.folder / "state" / aim).exists)
+        process = self.start(self.restart())
+        try:
+            arrived = self.stop_at(aim, process, before)
+        finally:
             process.kill()
             output, errors = process.communicate()
         self.assertEqual(errors, "")
@@ -61,10 +65,14 @@ class Kills(ExampleTest):
         self.save_plan(f"{BANDED} --steps {STEPS} {DUMMIES} --max-batch 42")
         undisturbed = self.output(f"{TRAIN} --seed 1 --state undisturbed")
         aims = ["any moment", "a later step", "weights.partial", "checkpoint.partial"]
-        kills = 0
+        kills = misses = 0
         while kills < KILLS:
-            if self.kill_once(aims[kills % len(aims)]):
+            aim = aims[kills % len(aims)]
+            if self.kill_once(aim):
                 kills += 1
+            else:
+                misses += 1
+                self.assertLess(misses, KILLS, f"the trainer is never caught at {aim}")
             if self.saved_step() == STEPS:
                 # On a busy machine a burst can be long, and the run ends early. Start another.
                 self.assertEqual(self.saved("state"), self.saved("undisturbed"))
