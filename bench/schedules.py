@@ -55,7 +55,7 @@ def plan_flags(best: Any, bands: int) -> dict[str, object]:
 def save(name: str, title: str) -> None:
     plt.title(title, fontsize="medium")
     plt.grid(alpha=0.3)
-    plt.legend()
+    plt.legend(loc="upper left", bbox_to_anchor=(1, 1))
     plt.savefig(FIGURES / name, dpi=90, bbox_inches="tight")
     plt.close()
 

@@ -38,6 +38,9 @@ if mpi_dep.found()
       name: executable(name, name + '.c', 'common/ranks.c', dependencies: [fashion_dep, mpi_dep]),
     }
   endforeach
+  examples += {
+    'mpi_certify': executable('mpi_certify', 'mpi_certify.c', dependencies: [dpamp_dep, mpi_dep]),
+  }
 endif
 
 if get_option('libtorch')

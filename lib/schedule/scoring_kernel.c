@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <sleef.h>
+#include <string.h>
 
 #if DPI_VECTOR_BYTES == 64
 #define SLEEF(name) Sleef_##name##d8_u10
@@ -86,22 +87,28 @@ SPECIALISED void fill(bool in_logs, double value, uint64_t count, dpi_lanes *cel
 }
 
 SPECIALISED void lattice_table(bool in_logs, uint64_t ranks, dpi_lattice lattice,
-                               const dpi_lanes *weights, bool is_pinned, uint64_t column_stride,
-                               dpi_lanes *table) {
-    fill(in_logs, 0, ranks, table + (lattice.spare + 1) * column_stride);
-    for (uint64_t skipped = lattice.spare + 1; skipped-- > 0;) {
-        dpi_lanes *column = table + skipped * column_stride;
-        const uint64_t lowest = is_pinned && skipped > 0;
+                               dpi_columns columns) {
+    const dpi_vector unit = constant(in_logs, columns.unit);
+    dpi_lanes *column = columns.cells + (columns.end - columns.first) * columns.stride;
+    if (columns.last != NULL) {
+        memcpy(column, columns.last, ranks * sizeof *column);
+    } else {
+        fill(in_logs, 0, ranks, column);
+    }
+    for (uint64_t skipped = columns.end; skipped-- > columns.first;) {
+        column -= columns.stride;
+        const uint64_t lowest = columns.is_pinned && skipped > 0;
         dpi_vector later[DPI_PARTS];
 #pragma GCC unroll 8
         for (int part = 0; part < DPI_PARTS; part++) {
-            later[part] = constant(in_logs, 1);
+            later[part] = unit;
         }
         for (uint64_t rank = ranks; rank-- > lowest;) {
-            const dpi_lanes *weight = &weights[lattice.stride * (rank * lattice.gap + skipped)];
+            const dpi_lanes *weight =
+                &columns.weights[lattice.stride * (rank * lattice.gap + skipped)];
 #pragma GCC unroll 8
             for (int part = 0; part < DPI_PARTS; part++) {
-                later[part] = plus(in_logs, dpi_lanes_get(&column[column_stride + rank], part),
+                later[part] = plus(in_logs, dpi_lanes_get(&column[columns.stride + rank], part),
                                    times(in_logs, dpi_lanes_get(weight, part), later[part]));
                 dpi_lanes_set(&column[rank], part, later[part]);
             }
@@ -110,13 +117,11 @@ SPECIALISED void lattice_table(bool in_logs, uint64_t ranks, dpi_lattice lattice
 }
 
 void DPI_KERNEL(dpi_lattice_table)(const dpi_scorer *scorer, const dpi_lattice *lattice,
-                                   const dpi_lanes *weights, bool is_pinned, uint64_t column_stride,
-                                   dpi_lanes *table) {
-    uint64_t ranks = scorer->shape->participations;
+                                   const dpi_columns *columns) {
     if (scorer->in_logs) {
-        lattice_table(true, ranks, *lattice, weights, is_pinned, column_stride, table);
+        lattice_table(true, scorer->shape->participations, *lattice, *columns);
     } else {
-        lattice_table(false, ranks, *lattice, weights, is_pinned, column_stride, table);
+        lattice_table(false, scorer->shape->participations, *lattice, *columns);
     }
 }
 

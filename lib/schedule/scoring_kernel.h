@@ -8,12 +8,21 @@
 DPI_DECLARE_KERNEL(bool, dpi_exponentiate, const dpi_lanes *exponents, const dpi_lanes *factors,
                    uint64_t count, dpi_lanes *weights);
 
-/* Cell (j, i) sums, over all j <= j_i <= ... <= j_{K-1}, the product of their steps' weights in
- * block 0. It goes to table[j * column_stride + i], for j to spare + 1. A `column_stride` of 0
- * keeps only j = 0, and is needed if the block `is_pinned`. */
+/* Cell (j, i) sums, over all j <= j_i <= ... <= j_{K-1}, the product of their steps' weights in a
+ * block. These are the columns from j = `first` to `end` of that table. */
+typedef struct dpi_columns {
+    const dpi_lanes *weights; /* from the block's first step on */
+    double unit;              /* which multiplies every cell */
+    bool is_pinned;           /* needs a stride of 0 */
+    uint64_t first;
+    uint64_t end;
+    const dpi_lanes *last; /* column `end`, or NULL for the zeros past the spare */
+    uint64_t stride;       /* between columns in `cells`: 0 keeps only the first */
+    dpi_lanes *cells;
+} dpi_columns;
+
 DPI_DECLARE_KERNEL(void, dpi_lattice_table, const dpi_scorer *scorer, const dpi_lattice *lattice,
-                   const dpi_lanes *weights, bool is_pinned, uint64_t column_stride,
-                   dpi_lanes *table);
+                   const dpi_columns *columns);
 
 /* cells[t] = pass cells[t + 1] + take weights[t] cells[t + b], and 1 for the b cells from T on. */
 DPI_DECLARE_KERNEL(void, dpi_renewal_table, const dpi_scorer *scorer, double pass, double take);

@@ -37,7 +37,7 @@ typedef struct fixture {
     dpi_stream stream;
     dpi_scorer scorer;
     dpi_lanes weights[STEPS];
-    dpi_lanes cells[(STEPS + 4) * STEPS];
+    dpi_lanes cells[(STEPS + 5) * STEPS];
     dpi_lanes exponents[STEPS];
     dpi_lanes factors[STEPS];
 } fixture;
@@ -152,6 +152,14 @@ START_TEST(scores_match_enumeration) {
 }
 END_TEST
 
+static dpi_drawn drawn_into(uint32_t *steps, size_t room) {
+    dpi_drawn drawn;
+    for (size_t lane = 0; lane < DPI_LANES; lane++) {
+        drawn.steps[lane] = steps + lane * room;
+    }
+    return drawn;
+}
+
 /* Half of the lanes share lane 0's weights, and the draws of the others are not counted. */
 static bool tilted_draws_fit(double centre, double planted_error) {
     static double counts[SETS];
@@ -164,11 +172,8 @@ static bool tilted_draws_fit(double centre, double planted_error) {
             state.factors[step].at[lane] = state.factors[step].at[0];
         }
     }
-    uint32_t steps[DPI_LANES][STEPS];
-    dpi_drawn drawn;
-    for (int lane = 0; lane < DPI_LANES; lane++) {
-        drawn.steps[lane] = steps[lane];
-    }
+    uint32_t steps[DPI_LANES * STEPS];
+    dpi_drawn drawn = drawn_into(steps, STEPS);
     for (int batch = 0; batch < 1500; batch++) {
         double scores[DPI_LANES];
         dpi_score(&state.scorer, state.exponents, state.factors, scores);
@@ -176,7 +181,7 @@ static bool tilted_draws_fit(double centre, double planted_error) {
         for (int lane = 0; lane < DPI_LANES; lane += 2) {
             unsigned set = 0;
             for (size_t i = 0; i < drawn.counts[lane]; i++) {
-                set |= 1U << steps[lane][i];
+                set |= 1U << drawn.steps[lane][i];
             }
             counts[set]++;
         }
@@ -197,6 +202,54 @@ END_TEST
 START_TEST(a_wrong_tilt_is_noticed) {
     set_up(6);
     ck_assert(!tilted_draws_fit(0, 0.4));
+}
+END_TEST
+
+/* This table has several segments. A step's chance is the share of the score that holds it, which
+ * setting its weight to 0 takes away. */
+START_TEST(tilted_draws_cross_segments) {
+    enum {
+        LONG = 600,
+        RANKS = 40,
+        BATCHES = 300
+    };
+    static dpi_lanes exponents[LONG];
+    static dpi_lanes weights[LONG];
+    static dpi_lanes cells[8 * LONG + 4096];
+    static double counts[LONG];
+    static double chances[LONG];
+    set_up(_i == 0 ? 6 : 11);
+    state.shape = (dpi_shape){LONG, 1, (double)RANKS / LONG, RANKS, 3};
+    state.scorer.weights = weights;
+    state.scorer.cells = cells;
+    ck_assert_uint_le(state.scorer.scoring->cells(&state.scorer, true), COUNT_OF(cells));
+    for (int i = 0; i < LONG * DPI_LANES; i++) {
+        int step = i / DPI_LANES;
+        exponents[step].at[i % DPI_LANES] = sin(step * step);
+    }
+    double whole[DPI_LANES];
+    double scores[DPI_LANES];
+    dpi_score(&state.scorer, exponents, NULL, whole);
+    for (int step = 0; step < LONG; step++) {
+        exponents[step].at[0] = -100;
+        dpi_score(&state.scorer, exponents, NULL, scores);
+        exponents[step].at[0] = exponents[step].at[1];
+        chances[step] = -expm1(scores[0] - whole[0]);
+        counts[step] = 0;
+    }
+    static uint32_t steps[DPI_LANES * RANKS];
+    dpi_drawn drawn = drawn_into(steps, RANKS);
+    int too_close = 0;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        dpi_score(&state.scorer, exponents, NULL, scores);
+        state.scorer.scoring->tilted_draw(&state.scorer, &state.stream, &drawn);
+        for (int i = 0; i < COUNT_OF(steps); i++) {
+            too_close += i % RANKS > 0 && steps[i] < steps[i - 1] + 3;
+            counts[steps[i]]++;
+        }
+    }
+    ck_assert_int_eq(too_close, 0);
+    ck_assert(frequencies_fit(counts, chances, LONG));
 }
 END_TEST
 
@@ -268,6 +321,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, scores_match_enumeration, 0, COUNT_OF(cases));
     tcase_add_loop_test(tests, tilted_draws_follow_the_terms, 0, COUNT_OF(cases));
     tcase_add_test(tests, a_wrong_tilt_is_noticed);
+    tcase_add_loop_test(tests, tilted_draws_cross_segments, 0, 2);
     tcase_add_loop_test(tests, marginals_and_rarity_match_enumeration, 0, COUNT_OF(cases));
     tcase_add_loop_test(tests, every_range_bound_holds, 0, COUNT_OF(cases));
     tcase_add_loop_test(tests, range_bounds_are_tight_where_exact_meetings_dominate, 0,

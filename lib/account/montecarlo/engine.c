@@ -15,9 +15,6 @@ enum {
 /* A worker draws about this many steps of samples between two reports of progress. */
 static const double ROUND_STEPS = 1.6e7;
 
-/* A larger table for tilted draws would be too slow to repay its narrower range. */
-static const double MOST_TILTED_BYTES = 0x1p28;
-
 dpamp_status dpi_settle_seed(dpi_settings *settings) {
     if (!settings->has_seed) {
         dpamp_key fresh;
@@ -47,7 +44,7 @@ static dpamp_status count_workers(dpi_engine *engine) {
     const dpi_shape *shape = &model->plan->shape;
     double work = (double)(shape->steps + 256) * (1 + (double)shape->participations / 32);
     double chunks = ceil(ROUND_STEPS / CHUNK_SAMPLES / work);
-    if (dpi_workspace_bytes(model) > fmin(room / 2, MOST_TILTED_BYTES)) {
+    if (dpi_workspace_bytes(model) > room / 2) {
         model->most_order = 0;
     }
     double bytes = dpi_workspace_bytes(model) + chunks * sizeof(dpi_sums);

@@ -95,7 +95,7 @@ static void multiply_pairs(point *points, const dpi_complex *spectrum, uint64_t 
 static void convolve(const dpi_filter *filter, point *points) {
     const uint64_t size = filter->size;
     const uint64_t cached = size < CACHED_SPAN ? size : CACHED_SPAN;
-    for (uint64_t span = size; span > cached; span /= 4) {
+    for (uint64_t span = size; span > CACHED_SPAN; span /= 4) {
         split(filter, points, size, span);
     }
     for (uint64_t start = 0; start < size; start += cached) {
@@ -107,7 +107,7 @@ static void convolve(const dpi_filter *filter, point *points) {
             join(filter, points + start, cached, span);
         }
     }
-    for (uint64_t span = 4 * cached; span <= size; span *= 4) {
+    for (uint64_t span = 4 * (uint64_t)CACHED_SPAN; span <= size; span *= 4) {
         join(filter, points, size, span);
     }
 }

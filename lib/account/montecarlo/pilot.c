@@ -64,13 +64,17 @@ static double effective_samples(const dpi_sums *sums) {
     return sums->squares > 0 ? sums->values * sums->values / sums->squares : 0;
 }
 
+static double loss_variance(const dpi_sums *sums) {
+    double mean = sums->losses / (double)sums->samples;
+    return fmax(sums->loss_squares / (double)sums->samples - mean * mean, 1e-12);
+}
+
 /* A unit of order moves a normal loss by its variance. In the remove direction the schedules may
  * suddenly all coincide, so the order grows by at most half. */
 static double next_order(const dpi_model *model, const dpi_estimator *estimator,
                          const dpi_sums *sums) {
     double mean = sums->losses / (double)sums->samples;
-    double variance = sums->loss_squares / (double)sums->samples - mean * mean;
-    double rise = fmax((estimator->epsilon - mean) / fmax(variance, 1e-12), 0);
+    double rise = fmax((estimator->epsilon - mean) / loss_variance(sums), 0);
     if (estimator->direction == DPAMP_DIRECTION_REMOVE) {
         rise = floor(fmax(1, fmin(0.7 * rise, 1 + estimator->order / 2)));
     }
@@ -82,12 +86,15 @@ dpamp_status dpi_pilot_tune(dpi_engine *engine, uint64_t limit, dpi_estimator *e
     const dpi_model *model = &engine->source.model;
     dpi_estimator tried = *estimator;
     *sums = (dpi_sums){0};
+    double first_variance = INFINITY;
     for (int tilt = 0; tilt < MOST_TILTS_TRIED; tilt++) {
         dpi_sums drawn = {0};
         DPI_TRY(draw_within(engine, limit, &tried, unit_within(limit), &drawn));
-        if (drawn.samples == 0) {
+        /* A loss that spreads out has begun to coincide, and such a tilt misses most of delta. */
+        if (drawn.samples == 0 || loss_variance(&drawn) > 2.5 * first_variance) {
             break;
         }
+        first_variance = tilt == 0 ? loss_variance(&drawn) : first_variance;
         if (effective_samples(&drawn) >= effective_samples(sums)) {
             *estimator = tried;
             *sums = drawn;
