@@ -4,7 +4,12 @@
 
 #include <fftw3.h>
 #include <math.h>
-#include <pthread.h>
+
+/* The planner is shared with the host, so only FFTW's own lock can guard it. A plan that was begun
+ * before the lock is installed does not hold it, so that cannot wait for our first transform. */
+__attribute__((constructor)) static void lock_planner(void) {
+    fftw_make_planner_thread_safe();
+}
 
 int64_t dpi_fft_size(int64_t least) {
     int64_t unit = 16;
@@ -25,9 +30,6 @@ dpamp_status dpi_fft_prepare(dpi_fft *fft, int64_t size) {
         dpi_fft_release(fft);
         return DPAMP_OUT_OF_MEMORY;
     }
-    /* The planner is shared with the host, so only FFTW's own lock can guard it. */
-    static pthread_once_t planner_locked = PTHREAD_ONCE_INIT;
-    pthread_once(&planner_locked, fftw_make_planner_thread_safe);
     fft->plan = fftw_plan_dft_1d((int)(size / 2), (fftw_complex *)fft->signal,
                                  (fftw_complex *)fft->spectrum, FFTW_FORWARD, FFTW_ESTIMATE);
     fft->size = size;

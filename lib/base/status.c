@@ -1,6 +1,7 @@
 #include "base/status.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +16,13 @@ void dpi_set_error(const char *argument, const char *format, ...) {
     dpi_error error;
     va_list values;
     va_start(values, format);
+    /* Numbers are spelt as in files. If "C" cannot be had, uselocale changes nothing. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    locale_t previous = uselocale(plain);
     (void)vsnprintf(error.message, sizeof error.message, format, values);
+    if (plain != (locale_t)0) {
+        freelocale(uselocale(previous));
+    }
     va_end(values);
     (void)snprintf(error.argument, sizeof error.argument, "%s", argument);
     *dpi_last_error() = error;
