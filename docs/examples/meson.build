@@ -4,12 +4,14 @@ foreach name : ['integrate_steps', 'shortest']
 endforeach
 
 add_languages('cpp', native: false)
-executable(
-  'shortest_cxx',
-  'shortest.cpp',
-  dependencies: dpamp_dep,
-  override_options: ['cpp_std=c++17'],
-)
+examples += {
+  'shortest_cxx': executable(
+    'shortest_cxx',
+    'shortest.cpp',
+    dependencies: dpamp_dep,
+    override_options: ['cpp_std=c++17'],
+  ),
+}
 
 fashion_deps = [dpamp_dep, math_dep, dependency('openblas'), dependency('zlib')]
 fashion_dep = declare_dependency(

@@ -15,7 +15,7 @@ drivers = {
 
 if mpi_dep.found()
   example_env += {'MPIRUN': find_program('mpirun').full_path()}
-  drivers += {'federated': ['mpi'], 'ranks': ['mpi']}
+  drivers += {'certify': ['mpi'], 'federated': ['mpi'], 'ranks': ['mpi']}
   wraps = []
   foreach name : [
     'noise_release_float',

@@ -13,7 +13,8 @@ class SmallPrograms(ExampleTest):
     """Their keys are fresh, so the margins are over six standard deviations of the result."""
 
     def test_shortest(self):
-        self.assertAlmostEqual(figures("^mean", self.output("shortest"))[0], 0.5, delta=0.04)
+        for program in ("shortest", "shortest_cxx"):
+            self.assertAlmostEqual(figures("^mean", self.output(program))[0], 0.5, delta=0.04)
 
     def test_integrate_steps(self):
         plan = "--schedule poisson --rate 0.1 --steps 200 --records 10000 --sigma 1"
