@@ -27,7 +27,7 @@ DPAMP_API void dpamp_context_free(dpamp_context *context);
 /** Sets the most threads that one call uses, from 1 to 256. OpenBLAS keeps its own setting. */
 DPAMP_API dpamp_status dpamp_context_set_threads(dpamp_context *context, uint64_t threads);
 
-/** Sets the most bytes that one handle or one query may hold, at least 1 MiB. An accountant gives
+/** Sets the most bytes that one handle or one query may hold, at least 1 MiB. The PLD gives
  * a looser bound to stay under it; other work fails with ::DPAMP_OVER_LIMIT before allocating. */
 DPAMP_API dpamp_status dpamp_context_set_memory_limit(dpamp_context *context, uint64_t bytes);
 

@@ -33,11 +33,6 @@ static bool wants_monte_carlo(const dpi_settings *settings, const dpi_subject *s
 
 static dpamp_status sample_plan(const dpi_settings *settings, const dpamp_plan *plan,
                                 dpi_query query, dpamp_result *result) {
-    if (plan->schedule->scoring == NULL) {
-        return DPI_FAIL(DPAMP_UNSUPPORTED, "method",
-                        "method is %s, but the %s schedule is accounted exactly: use pld",
-                        dpamp_method_name(settings->method), plan->schedule->name);
-    }
     DPI_TRY(dpi_montecarlo_answer(settings, plan, query, result));
     result->directions_are_epsilons |= query.unknown == DPI_FIND_EPSILON;
     return DPAMP_OK;

@@ -156,10 +156,11 @@ dpamp_status dpi_gaussian_law(const dpi_gaussian_pair *pair, const dpi_grid *gri
     law->zero_mass += pair->is_opposed ? unswept : two_tails(absent_reach);
 
     /* An error of a few units in z moves a log-density by `reach` times that, and a loss by at most
-     * `shift` times it for each mixture. */
+     * `shift` times it for each mixture, diluted by the shifted part's largest share of L. */
     double reach = fmax(absent_reach, present_reach);
     law->error.mass = 8 * DPI_ROUND_OFF * (reach + pair->shift) * reach;
-    law->error.loss = 32 * DPI_ROUND_OFF * (reach + pair->shift) * pair->shift;
+    law->error.loss = 32 * DPI_ROUND_OFF * (reach + pair->shift) * pair->shift *
+                      dpi_diluted_share(highest, pair->rate);
     dpi_law_charge_rounding(law, pair->is_opposed ? 2 * panels + (double)law->count : panels);
     return DPAMP_OK;
 }

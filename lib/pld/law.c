@@ -17,6 +17,10 @@ double dpi_dilute(double loss, double share, double rest) {
     return change > -0.5 ? dpi_log1p(change) : log(rest + share * exp(loss));
 }
 
+double dpi_diluted_share(double diluted, double share) {
+    return share - (1 - share) * expm1(-diluted);
+}
+
 static double grid_bottom(const dpi_grid *grid, double lowest) {
     return fmin(0, fmax(lowest, grid->lowest));
 }

@@ -66,6 +66,9 @@ static inline double dpi_law_highest(const dpi_law *law) {
 /* log(rest + share * exp(loss)), where rest = 1 - share, without cancellation or overflow. */
 double dpi_dilute(double loss, double share, double rest);
 
+/* The derivative of dpi_dilute where its value is `diluted`, at least 0. It grows with the loss. */
+double dpi_diluted_share(double diluted, double share);
+
 /* The step at which losses from `lowest` to `highest` fit the grid. */
 double dpi_grid_fit(const dpi_grid *grid, double lowest, double highest);
 

@@ -9,8 +9,8 @@ dpamp_status dpi_law_subsample(const dpi_law *source, double rate, const dpi_gri
                                dpi_law *law) {
     double rest = 1 - rate;
     double lowest = source->zero_mass > grid->tail ? -INFINITY : dpi_law_loss(source, 0);
-    DPI_TRY(dpi_law_create(grid, dpi_dilute(lowest, rate, rest),
-                           dpi_dilute(dpi_law_highest(source), rate, rest), law));
+    double highest = dpi_dilute(dpi_law_highest(source), rate, rest);
+    DPI_TRY(dpi_law_create(grid, dpi_dilute(lowest, rate, rest), highest, law));
     for (int64_t i = 0; i < source->count; i++) {
         double loss = dpi_law_loss(source, i);
         double mass = loss > 0 ? source->masses[i] * (rate + rest * exp(-loss)) : source->masses[i];
@@ -19,6 +19,7 @@ dpamp_status dpi_law_subsample(const dpi_law *source, double rate, const dpi_gri
     dpi_law_deposit(law, log1p(-rate), source->zero_mass);
     law->infinite_mass += rate * source->infinite_mass;
     law->error = source->error;
+    law->error.loss *= dpi_diluted_share(highest + source->error.loss, rate);
     law->error.variance *= rate * rate;
     dpi_law_charge_rounding(law, (double)source->count);
     return DPAMP_OK;

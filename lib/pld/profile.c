@@ -89,7 +89,8 @@ dpi_reading dpi_profile_at(const dpi_profile *profile, double epsilon, double va
         decay_at(profile->aliases[0], epsilon) + decay_at(profile->aliases[1], epsilon);
     reading.sharpness = 1;
     if (reading.slope > 0) {
-        double radius = fmax(profile->step, 2 * sqrt(variance));
+        double radius =
+            fmax(profile->step, fmin(2 * sqrt(variance), 0.1 * reading.delta / reading.slope));
         double density = density_near(profile, epsilon, radius);
         double lump = fmax(0, density - density_near(profile, epsilon, 6 * radius));
         reading.sharpness +=

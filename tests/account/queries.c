@@ -172,7 +172,7 @@ START_TEST(bad_queries_are_refused_by_name) {
     ASSERT_OK(dpamp_accountant_create(context, &accountant));
     ASSERT_FAILS(dpamp_epsilon(accountant, plan, 1e-5, &result), DPAMP_CANCELLED, "cancelled");
     ASSERT_OK(dpamp_accountant_set_method(accountant, DPAMP_METHOD_MONTE_CARLO));
-    ASSERT_FAILS(dpamp_epsilon(accountant, plan, 1e-5, &result), DPAMP_UNSUPPORTED, "use pld");
+    ASSERT_FAILS(dpamp_epsilon(accountant, plan, 1e-5, &result), DPAMP_UNSUPPORTED, "pld does");
     ck_assert_ptr_null(result);
     ck_assert_double_infinite(dpamp_result_epsilon(result));
     dpamp_accountant_free(accountant);
