@@ -1,5 +1,6 @@
 /* Every public call, with each allocation failing, each required pointer NULL, and each progress
- * report cancelling. TRIED_IN_TURN in the environment overrides points_tried_in_turn. */
+ * report cancelling. With TRIED_IN_TURN=1000000 in the environment no point is skipped, which takes
+ * over a minute. */
 #include "base/file.h"
 #include "base/memory.h"
 #include "faults/scripts.h"

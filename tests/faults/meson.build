@@ -25,6 +25,8 @@ fault_tests = {
   'edited_files': ['digest.c'],
   'limits': ['digest.c', 'scene.c'],
   'memory_limit': ['digest.c', 'heap.c'],
+  'locales': ['digest.c', 'workload.c'],
+  'threads': ['digest.c', 'workload.c'],
 }
 
 foreach name, parts : fault_tests

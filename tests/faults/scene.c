@@ -31,7 +31,7 @@ void scene_close(scene *s) {
     dpamp_accountant_free(s->accountant);
     dpamp_accountant_free(s->new_accountant);
     dpamp_result_free(s->result);
-    for (int i = 0; i < COUNT_OF(s->plds); i++) {
+    for (int i = 0; i < SCENE_PLDS; i++) {
         dpamp_pld_free(s->plds[i]);
     }
     dpamp_tally_free(s->tally);
@@ -83,4 +83,8 @@ uint64_t scene_fingerprint(const scene *s) {
     digest_bytes(&digest, facts, sizeof facts);
     digest_bytes(&digest, s, sizeof *s);
     return digest;
+}
+
+uint64_t scene_text_size(const scene *s) {
+    return s->text != NULL ? strlen(s->text) : 0;
 }

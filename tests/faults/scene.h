@@ -5,7 +5,8 @@
 #include <dpamp/dpamp.h>
 
 enum {
-    SCENE_ROOM = 256
+    SCENE_ROOM = 256,
+    SCENE_PLDS = 8
 };
 
 /* Outputs that hold no address. */
@@ -33,7 +34,7 @@ typedef struct scene {
     dpamp_accountant *accountant;
     dpamp_accountant *new_accountant;
     dpamp_result *result;
-    dpamp_pld *plds[8];
+    dpamp_pld *plds[SCENE_PLDS];
     dpamp_tally *tally;
     dpamp_tally *new_tally;
     dpamp_search *search;
@@ -59,5 +60,8 @@ uint64_t scene_fingerprint(const scene *s);
 
 /* Frees a handle, so that a later call can fill its place. */
 #define DROP(kind, handle) (dpamp_##kind##_free(handle), (handle) = NULL)
+
+/* Of its text, or 0 if there is none. */
+uint64_t scene_text_size(const scene *s);
 
 #endif

@@ -2,8 +2,6 @@
 #include "faults/scripts.h"
 #include "support/test.h"
 
-#include <string.h>
-
 static const double DELTA = 1e-2;
 static const sampled_settings POISSON = {"poisson", 8, 2, .sigma = 2};
 static const sampled_settings BANDED = {"minsep-allocation", 12, 2, .bands = 3, .sigma = 2};
@@ -79,7 +77,7 @@ void keep_a_ledger(scene *s) {
     CALL_WITH_SCRATCH(dpamp_accountant_spend_plan, NEED(s->accountant), NEED(s->plan), 3);
     ask_epsilon(s);
     CALL(dpamp_accountant_to_json, NEED(s->accountant), NEED(&s->text));
-    CALL(dpamp_accountant_from_json, s->context, NEED(s->text), strlen(s->text),
+    CALL(dpamp_accountant_from_json, s->context, NEED(s->text), scene_text_size(s),
          NEED(&s->new_accountant));
     DROP(accountant, s->new_accountant);
     CALL(dpamp_accountant_save, NEED(s->accountant), NEED(s->path));
@@ -119,7 +117,7 @@ void share_out_a_tally(scene *s) {
     use_plan(s, (sampled_settings){"minsep-allocation", 12, 2, .bands = 3});
     CALL(dpamp_tally_create, s->accountant, NEED(s->plan), 2, DELTA, NEED(&s->tally));
     CALL(dpamp_tally_to_json, NEED(s->tally), NEED(&s->text));
-    CALL(dpamp_tally_from_json, NEED(s->text), strlen(s->text), NEED(&s->new_tally));
+    CALL(dpamp_tally_from_json, NEED(s->text), scene_text_size(s), NEED(&s->new_tally));
     uint64_t samples = dpamp_tally_job_samples(s->tally);
     CALL(dpamp_tally_draw, NEED(s->tally), s->context, 0, samples / 2);
     CALL(dpamp_tally_draw, NEED(s->new_tally), s->context, samples / 2, samples - samples / 2);

@@ -1,7 +1,5 @@
 #include "faults/scripts.h"
 
-#include <string.h>
-
 void use_plan(scene *s, sampled_settings settings) {
     dpamp_plan_free(s->plan);
     s->plan = sampled_plan(settings);
@@ -71,7 +69,7 @@ static void save_and_load(scene *s) {
     DROP(buffer, s->text);
     DROP(plan, s->new_plan);
     CALL(dpamp_plan_to_json, NEED(s->plan), NEED(&s->text));
-    CALL(dpamp_plan_from_json, NEED(s->text), strlen(s->text), NEED(&s->new_plan));
+    CALL(dpamp_plan_from_json, NEED(s->text), scene_text_size(s), NEED(&s->new_plan));
     DROP(plan, s->new_plan);
     CALL(dpamp_plan_save, NEED(s->plan), NEED(s->path));
     CALL(dpamp_plan_load, NEED(s->path), NEED(&s->new_plan));

@@ -28,8 +28,8 @@ sweep_outcome sweep(void (*script)(scene *), fault kind);
  * often it succeeded. */
 uint64_t points_met(const char *function, fault kind);
 
-/* How many places of the call that is being made are told apart by their index alone. Past them,
- * only the first point with each chain of callers fails. */
+/* So many of each call's points fail in turn. Past them, a point fails only if none has yet with
+ * the same chain of callers, which keeps the searches quick. */
 extern uint64_t points_tried_in_turn;
 
 void begin_call(const char *function, bool has_scratch);
