@@ -60,6 +60,5 @@ benchmark(
   'faults/largest_runs',
   executable('faults_largest_runs', 'largest_runs.c', dependencies: test_dep),
   env: test_env,
-  verbose: true,
   timeout: 600,
 )

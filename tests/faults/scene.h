@@ -3,6 +3,7 @@
 #define TESTS_FAULTS_SCENE_H
 
 #include <dpamp/dpamp.h>
+#include <stddef.h>
 
 enum {
     SCENE_ROOM = 256,
