@@ -20,13 +20,13 @@ int main(int argc, char **argv) {
     printf("starting at step %" PRIu64 "\n", step);
     print_plan(plan, &flags);
 
-    save_if_due(&flags, plan, run, weights);
+    save_if_due(&flags, run, weights);
     while (dpamp_run_step(run) < dpamp_plan_steps(plan)) {
         float update[PARAMETERS];
         accumulate_next_batch(run, weights, &data);
         check(dpamp_run_release_float(run, 0, PARAMETERS, NULL, update));
         descend(weights, flags.learning_rate, update);
-        save_if_due(&flags, plan, run, weights);
+        save_if_due(&flags, run, weights);
     }
     print_test_accuracy(flags.data, weights);
 

@@ -83,16 +83,14 @@ static void send_kept_sum(const dpamp_plan *plan, const pictures *data, const fl
     uint64_t kept_count = 0;
     int64_t *kept = announce(NULL, &kept_count);
     double sum[PARAMETERS] = {0};
-    double discarded[PARAMETERS] = {0};
     for (uint64_t i = 0; i < kept_count; i++) {
         uint64_t position = (uint64_t)kept[i];
         if (position >= mine.first && position < mine.first + mine.count) {
             int64_t slot = slots[position - mine.first];
             float gradient[PARAMETERS];
             logistic_gradient(weights, data, slot, gradient);
-            /* Without a run, leaving dummies out is the host's job. They must take as long. */
-            check(dpamp_clip_accumulate_float(plan, 1, PARAMETERS, gradient, PARAMETERS,
-                                              slot == DPAMP_DUMMY ? discarded : sum, NULL));
+            check(dpamp_clip_accumulate_float(plan, &slot, 1, PARAMETERS, gradient, PARAMETERS, sum,
+                                              NULL));
         }
     }
     MPI_Send(sum, PARAMETERS, MPI_DOUBLE, ROOT, 0, MPI_COMM_WORLD);

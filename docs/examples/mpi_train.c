@@ -78,7 +78,7 @@ int main(int argc, char **argv) {
     if (my_rank() == ROOT) {
         printf("starting at step %" PRIu64 " on %d ranks\n", dpamp_run_step(run), rank_count());
         print_plan(plan, &flags);
-        save_if_due(&flags, plan, run, weights);
+        save_if_due(&flags, run, weights);
     }
 
     while (dpamp_run_step(run) < dpamp_plan_steps(plan)) {
@@ -87,7 +87,7 @@ int main(int argc, char **argv) {
         release_together(run, slice, update);
         descend(weights, flags.learning_rate, update);
         if (my_rank() == ROOT) {
-            save_if_due(&flags, plan, run, weights);
+            save_if_due(&flags, run, weights);
         }
     }
     if (my_rank() == ROOT) {

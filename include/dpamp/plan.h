@@ -35,6 +35,9 @@ typedef enum dpamp_divisor {
 /** The length of a plan's hash. */
 #define DPAMP_PLAN_HASH_BYTES 32
 
+/** Copies a plan with its guarantee, as to keep one that another handle lends. */
+DPAMP_API dpamp_status dpamp_plan_copy(const dpamp_plan *plan, dpamp_plan **copy);
+
 /** Frees a plan. */
 DPAMP_API void dpamp_plan_free(dpamp_plan *plan);
 

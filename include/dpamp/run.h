@@ -73,6 +73,9 @@ DPAMP_API dpamp_status dpamp_run_create(const dpamp_plan *plan, uint64_t records
 /** Wipes and frees a run. */
 DPAMP_API void dpamp_run_free(dpamp_run *run);
 
+/** Returns the run's plan, which lasts as long as the run; NULL for NULL. */
+DPAMP_API const dpamp_plan *dpamp_run_plan(const dpamp_run *run);
+
 /** Returns the number of steps begun, which is the index of the next batch; 0 for NULL. */
 DPAMP_API uint64_t dpamp_run_step(const dpamp_run *run);
 

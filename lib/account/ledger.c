@@ -80,7 +80,7 @@ dpamp_status dpi_accountant_record(dpamp_accountant *accountant, const dpi_entry
     DPI_TRY(make_room(accountant));
     dpi_entry copy = *entry;
     if (entry->plan != NULL) {
-        DPI_TRY(dpi_plan_copy(entry->plan, &copy.plan));
+        DPI_TRY(dpamp_plan_copy(entry->plan, &copy.plan));
     }
     accountant->entries[accountant->entry_count++] = copy;
     return DPAMP_OK;

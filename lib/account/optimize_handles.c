@@ -17,7 +17,7 @@ dpamp_status dpamp_search_create(const dpamp_plan *base, dpamp_search **search) 
                         "a search needs steps and participations above 0");
     }
     dpamp_search *created = DPI_NEW(dpamp_search, 1);
-    if (created == NULL || dpi_plan_copy(base, &created->base) != DPAMP_OK) {
+    if (created == NULL || dpamp_plan_copy(base, &created->base) != DPAMP_OK) {
         dpi_free(created);
         return DPAMP_OUT_OF_MEMORY;
     }

@@ -29,7 +29,7 @@ const char *dpamp_schedule_name(uint64_t index) {
 
 static dpamp_status start_from(const dpamp_plan *plan, dpamp_builder **builder) {
     dpamp_builder *created = DPI_NEW(dpamp_builder, 1);
-    if (created == NULL || dpi_plan_copy(plan, &created->draft) != DPAMP_OK) {
+    if (created == NULL || dpamp_plan_copy(plan, &created->draft) != DPAMP_OK) {
         dpi_free(created);
         return DPAMP_OUT_OF_MEMORY;
     }
@@ -288,5 +288,5 @@ dpamp_status dpamp_builder_build(const dpamp_builder *builder, dpamp_plan **plan
     }
     DPI_TRY(dpi_plan_validate(&built));
     DPI_TRY(dpi_plan_rehash(&built));
-    return dpi_plan_copy(&built, plan);
+    return dpamp_plan_copy(&built, plan);
 }

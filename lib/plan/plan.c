@@ -6,7 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-dpamp_status dpi_plan_copy(const dpamp_plan *plan, dpamp_plan **copy) {
+dpamp_status dpamp_plan_copy(const dpamp_plan *plan, dpamp_plan **copy) {
+    DPI_REQUIRE(plan);
+    DPI_REQUIRE(copy);
     dpamp_plan *created = DPI_NEW(dpamp_plan, 1);
     if (created == NULL) {
         return DPAMP_OUT_OF_MEMORY;
@@ -47,7 +49,7 @@ dpamp_status dpi_plan_calibrated(const dpamp_plan *plan, double sigma, dpi_guara
     changed.sigma = sigma;
     changed.guarantee = guarantee;
     DPI_TRY(dpi_plan_rehash(&changed));
-    return dpi_plan_copy(&changed, calibrated);
+    return dpamp_plan_copy(&changed, calibrated);
 }
 
 bool dpi_split_is_used(const dpi_split *split) {

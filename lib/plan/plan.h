@@ -51,8 +51,6 @@ struct dpamp_plan {
     uint8_t hash[DPAMP_PLAN_HASH_BYTES]; /* of all the above but the guarantee */
 };
 
-dpamp_status dpi_plan_copy(const dpamp_plan *plan, dpamp_plan **copy);
-
 dpamp_status dpi_plan_calibrated(const dpamp_plan *plan, double sigma, dpi_guarantee guarantee,
                                  dpamp_plan **calibrated);
 

@@ -95,7 +95,7 @@ static dpamp_status fill(dpamp_run *run, const dpamp_plan *plan, const dpamp_run
     if (!options->has_key) {
         DPI_TRY(dpi_key_from_system(&run->identity.key));
     }
-    DPI_TRY(dpi_plan_copy(plan, &run->plan));
+    DPI_TRY(dpamp_plan_copy(plan, &run->plan));
     DPI_TRY(copy_spent(run, options->spent));
     DPI_TRY(start_batches(run, options));
     DPI_TRY(start_split(run));
@@ -130,6 +130,10 @@ dpamp_status dpamp_run_create(const dpamp_plan *plan, uint64_t records, uint64_t
     const dpamp_run_options defaults = dpi_options_or_default(NULL);
     return dpi_run_start(plan, records, parameters, options != NULL ? options : &defaults, 0, NULL,
                          run);
+}
+
+const dpamp_plan *dpamp_run_plan(const dpamp_run *run) {
+    return run != NULL ? run->plan : NULL;
 }
 
 void dpamp_run_free(dpamp_run *run) {

@@ -186,25 +186,35 @@ bool dpi_clip_factors(const dpamp_plan *plan, const double *norms, double *facto
     return finite;
 }
 
-static dpamp_status refuse_split(const dpamp_plan *plan) {
+static dpamp_status check_plan(const dpamp_plan *plan, const int64_t *slots, uint64_t count) {
     DPI_REQUIRE(plan);
     if (dpi_split_is_used(&plan->split)) {
         return DPI_FAIL(DPAMP_UNSUPPORTED, "plan",
                         "the plan splits the model, so clip through a run, which draws the masks");
     }
+    if (slots == NULL && count > 0 && dpamp_plan_dummy_law(plan) != DPAMP_DUMMIES_NONE) {
+        return DPI_FAIL(DPAMP_INVALID, "slots",
+                        "slots must not be NULL: the plan has dummies, which must contribute zero");
+    }
     return DPAMP_OK;
 }
 
-static dpamp_status accumulate(const dpamp_plan *plan, const dpi_matrix *matrix, double *sum,
-                               uint64_t *non_finite) {
-    DPI_TRY(refuse_split(plan));
+static bool is_record(const int64_t *slots, uint64_t i) {
+    return slots == NULL || slots[i] != DPAMP_DUMMY;
+}
+
+static dpamp_status accumulate(const dpamp_plan *plan, const int64_t *slots,
+                               const dpi_matrix *matrix, double *sum, uint64_t *non_finite) {
+    DPI_TRY(check_plan(plan, slots, matrix->rows));
     DPI_REQUIRE(sum);
     DPI_TRY(dpi_check_count("parameters", matrix->columns, 1, DPI_MAX_PARAMETERS));
     DPI_TRY(dpi_matrix_check(matrix));
     dpi_isa isa = dpi_best_isa();
     uint64_t left_out = 0;
     for (uint64_t row = 0; row < matrix->rows; row++) {
-        left_out += !dpi_clip_add(isa, plan, matrix, row, NULL, sum);
+        bool finite =
+            dpi_clip_add(isa, plan, matrix, row, NULL, is_record(slots, row) ? sum : NULL);
+        left_out += !finite && is_record(slots, row);
     }
     if (non_finite != NULL) {
         *non_finite = left_out;
@@ -212,29 +222,31 @@ static dpamp_status accumulate(const dpamp_plan *plan, const dpi_matrix *matrix,
     return DPAMP_OK;
 }
 
-dpamp_status dpamp_clip_accumulate_float(const dpamp_plan *plan, uint64_t records,
-                                         uint64_t parameters, const float *gradients,
-                                         uint64_t leading_dimension, double *sum,
-                                         uint64_t *non_finite) {
-    dpi_matrix matrix = {gradients, true, records, parameters, leading_dimension};
-    return accumulate(plan, &matrix, sum, non_finite);
+dpamp_status dpamp_clip_accumulate_float(const dpamp_plan *plan, const int64_t *slots,
+                                         uint64_t count, uint64_t parameters,
+                                         const float *gradients, uint64_t leading_dimension,
+                                         double *sum, uint64_t *non_finite) {
+    dpi_matrix matrix = {gradients, true, count, parameters, leading_dimension};
+    return accumulate(plan, slots, &matrix, sum, non_finite);
 }
 
-dpamp_status dpamp_clip_accumulate_double(const dpamp_plan *plan, uint64_t records,
-                                          uint64_t parameters, const double *gradients,
-                                          uint64_t leading_dimension, double *sum,
-                                          uint64_t *non_finite) {
-    dpi_matrix matrix = {gradients, false, records, parameters, leading_dimension};
-    return accumulate(plan, &matrix, sum, non_finite);
+dpamp_status dpamp_clip_accumulate_double(const dpamp_plan *plan, const int64_t *slots,
+                                          uint64_t count, uint64_t parameters,
+                                          const double *gradients, uint64_t leading_dimension,
+                                          double *sum, uint64_t *non_finite) {
+    dpi_matrix matrix = {gradients, false, count, parameters, leading_dimension};
+    return accumulate(plan, slots, &matrix, sum, non_finite);
 }
 
-dpamp_status dpamp_clip_factors(const dpamp_plan *plan, uint64_t records, const double *norms,
-                                double *factors, uint64_t *non_finite) {
-    DPI_TRY(refuse_split(plan));
-    DPI_TRY(dpi_check_norms(norms, records, factors));
+dpamp_status dpamp_clip_factors(const dpamp_plan *plan, const int64_t *slots, uint64_t count,
+                                const double *norms, double *factors, uint64_t *non_finite) {
+    DPI_TRY(check_plan(plan, slots, count));
+    DPI_TRY(dpi_check_norms(norms, count, factors));
     uint64_t left_out = 0;
-    for (uint64_t i = 0; i < records; i++) {
-        left_out += !dpi_clip_factors(plan, norms + i, factors + i);
+    for (uint64_t i = 0; i < count; i++) {
+        bool finite = dpi_clip_factors(plan, norms + i, factors + i);
+        factors[i] *= is_record(slots, i);
+        left_out += !finite && is_record(slots, i);
     }
     if (non_finite != NULL) {
         *non_finite = left_out;

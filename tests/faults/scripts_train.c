@@ -54,13 +54,15 @@ void pad_batches(scene *s) {
 }
 
 void clip_and_add_noise(scene *s) {
+    const int64_t slots[] = {3, DPAMP_DUMMY};
     double *sum = s->out.numbers;
     use_plan(s, PADDED_BANDS);
-    CALL(dpamp_clip_accumulate_float, NEED(s->plan), 2, PARAMETERS, NEED(SINGLE_ROWS), PARAMETERS,
-         NEED(sum), &s->out.count);
-    CALL(dpamp_clip_accumulate_double, NEED(s->plan), 2, PARAMETERS, NEED(ROWS), PARAMETERS,
-         NEED(sum), &s->out.count);
-    CALL(dpamp_clip_factors, NEED(s->plan), 2, NEED(ROWS), NEED(sum + PARAMETERS), &s->out.count);
+    CALL(dpamp_clip_accumulate_float, NEED(s->plan), NEED(slots), 2, PARAMETERS, NEED(SINGLE_ROWS),
+         PARAMETERS, NEED(sum), &s->out.count);
+    CALL(dpamp_clip_accumulate_double, NEED(s->plan), NEED(slots), 2, PARAMETERS, NEED(ROWS),
+         PARAMETERS, NEED(sum), &s->out.count);
+    CALL(dpamp_clip_factors, NEED(s->plan), NEED(slots), 2, NEED(ROWS), NEED(sum + PARAMETERS),
+         &s->out.count);
     CALL(dpamp_key_from_seed, 1, NEED(&s->key));
     CALL(dpamp_noise_create, s->context, NEED(s->plan), NEED(s->key), 0, PARAMETERS, 5,
          NEED(&s->noise));

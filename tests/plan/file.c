@@ -27,6 +27,23 @@ START_TEST(the_version_1_sample_keeps_its_meaning_and_hash) {
 }
 END_TEST
 
+START_TEST(a_copy_outlives_its_source_and_keeps_the_guarantee) {
+    dpamp_plan *plan = NULL;
+    dpamp_plan *copy = NULL;
+    char *texts[2];
+    ASSERT_OK(dpamp_plan_load(SAMPLE, &plan));
+    ASSERT_OK(dpamp_plan_copy(plan, &copy));
+    ASSERT_OK(dpamp_plan_to_json(plan, &texts[0]));
+    dpamp_plan_free(plan);
+    ASSERT_OK(dpamp_plan_guarantee(copy, NULL, NULL, NULL));
+    ASSERT_OK(dpamp_plan_to_json(copy, &texts[1]));
+    ck_assert_str_eq(texts[0], texts[1]);
+    dpamp_buffer_free(texts[0]);
+    dpamp_buffer_free(texts[1]);
+    dpamp_plan_free(copy);
+}
+END_TEST
+
 static dpamp_status load_edited(const char *old, const char *replacement) {
     dpamp_plan *plan = NULL;
     char *text = NULL;
@@ -67,6 +84,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_version_1_sample_keeps_its_meaning_and_hash);
+    tcase_add_test(tests, a_copy_outlives_its_source_and_keeps_the_guarantee);
     tcase_add_loop_test(tests, an_edit_voids_the_guarantee, 0, COUNT_OF(EDITS));
     tcase_add_test(tests, respelling_a_setting_keeps_the_guarantee);
 }

@@ -295,7 +295,18 @@ START_TEST(after_a_fork_only_the_first_process_to_release_goes_on) {
 }
 END_TEST
 
+START_TEST(a_run_lends_its_own_copy_of_the_plan) {
+    dpamp_plan *plan = padded_plan(30);
+    dpamp_run *run = started_run(plan, RECORDS, PARAMETERS, seeded_options(1));
+    dpamp_plan_free(plan);
+    ck_assert_uint_eq(dpamp_plan_max_batch(dpamp_run_plan(run)), 30);
+    ck_assert_ptr_null(dpamp_run_plan(NULL));
+    dpamp_run_free(run);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_run_lends_its_own_copy_of_the_plan);
     tcase_add_test(tests, a_release_is_the_kept_records_sum_plus_noise_over_the_padded_count);
     tcase_add_test(tests, a_maximum_batch_cuts_without_dummies_too);
     tcase_add_test(tests, an_empty_batch_gets_full_noise_counts_and_cannot_be_skipped);

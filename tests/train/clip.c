@@ -56,8 +56,9 @@ START_TEST(sums_match_a_plain_loop) {
     fill_matrix(columns);
     double from_floats[STRIDE] = {0};
     memset(sum, 0, sizeof sum);
-    ASSERT_OK(dpamp_clip_accumulate_double(plan, ROWS, columns, doubles, STRIDE, sum, NULL));
-    ASSERT_OK(dpamp_clip_accumulate_float(plan, ROWS, columns, floats, STRIDE, from_floats, NULL));
+    ASSERT_OK(dpamp_clip_accumulate_double(plan, NULL, ROWS, columns, doubles, STRIDE, sum, NULL));
+    ASSERT_OK(
+        dpamp_clip_accumulate_float(plan, NULL, ROWS, columns, floats, STRIDE, from_floats, NULL));
     long double expected[STRIDE] = {0};
     for (size_t row = 0; row < ROWS; row++) {
         long double norm = norm_of(doubles + row * STRIDE, columns);
@@ -78,7 +79,8 @@ START_TEST(bits_do_not_depend_on_micro_batches_or_kernel) {
     dpamp_plan *plan = plan_clipping_to(3.5);
     fill_matrix(columns);
     double at_once[STRIDE] = {0};
-    ASSERT_OK(dpamp_clip_accumulate_float(plan, ROWS, columns, floats, STRIDE, at_once, NULL));
+    ASSERT_OK(
+        dpamp_clip_accumulate_float(plan, NULL, ROWS, columns, floats, STRIDE, at_once, NULL));
     for (dpi_isa isa = DPI_ISA_BASELINE; isa <= dpi_best_isa(); isa++) {
         memset(sum, 0, sizeof sum);
         for (size_t row = 0; row < ROWS; row++) {
@@ -114,11 +116,11 @@ START_TEST(a_clipped_gradient_is_never_above_the_clip_norm_and_not_far_below) {
             for (size_t i = 0; i < columns; i++) {
                 floats[i] = (float)doubles[i];
             }
-            ASSERT_OK(
-                dpamp_clip_accumulate_float(plan, 1, columns, floats, columns, sum, &non_finite));
+            ASSERT_OK(dpamp_clip_accumulate_float(plan, NULL, 1, columns, floats, columns, sum,
+                                                  &non_finite));
         } else {
-            ASSERT_OK(
-                dpamp_clip_accumulate_double(plan, 1, columns, doubles, columns, sum, &non_finite));
+            ASSERT_OK(dpamp_clip_accumulate_double(plan, NULL, 1, columns, doubles, columns, sum,
+                                                   &non_finite));
         }
         long double norm = norm_of(sum, columns);
         ck_assert(norm <= clip_norm);
@@ -136,7 +138,8 @@ START_TEST(squares_lost_to_rounding_are_allowed_for) {
         doubles[i] = i == 0 ? 1 : 0x1p-31;
     }
     memset(sum, 0, sizeof sum);
-    ASSERT_OK(dpamp_clip_accumulate_double(plan, 1, MOST_COLUMNS, doubles, STRIDE, sum, NULL));
+    ASSERT_OK(
+        dpamp_clip_accumulate_double(plan, NULL, 1, MOST_COLUMNS, doubles, STRIDE, sum, NULL));
     ck_assert(norm_of(doubles, MOST_COLUMNS) > 1);
     ck_assert(norm_of(sum, MOST_COLUMNS) <= 1);
     dpamp_plan_free(plan);
@@ -150,11 +153,11 @@ START_TEST(short_gradients_pass_unchanged_and_non_finite_ones_are_counted_and_le
     const float single_rows[][2] = {{0, 0}, {0.5F, NAN}, {0.25F, 0}, {-INFINITY, 1}};
     double total[2] = {0};
     uint64_t non_finite = 0;
-    ASSERT_OK(dpamp_clip_accumulate_double(plan, 5, 2, rows[0], 2, total, &non_finite));
+    ASSERT_OK(dpamp_clip_accumulate_double(plan, NULL, 5, 2, rows[0], 2, total, &non_finite));
     ck_assert_uint_eq(non_finite, 3);
-    ASSERT_OK(dpamp_clip_accumulate_float(plan, 4, 2, single_rows[0], 2, total, &non_finite));
+    ASSERT_OK(dpamp_clip_accumulate_float(plan, NULL, 4, 2, single_rows[0], 2, total, &non_finite));
     ck_assert_uint_eq(non_finite, 2);
-    ASSERT_OK(dpamp_clip_accumulate_float(plan, 0, 2, NULL, 0, total, &non_finite));
+    ASSERT_OK(dpamp_clip_accumulate_float(plan, NULL, 0, 2, NULL, 0, total, &non_finite));
     ck_assert_uint_eq(non_finite, 0);
     ck_assert(total[0] == 0.5 && total[1] == 1e-300);
     dpamp_plan_free(plan);
@@ -170,7 +173,7 @@ START_TEST(factors_hold_for_a_host_that_works_in_floats) {
             doubles[i] = (float)doubles[i];
         }
         double factor = (float)norm_of(doubles, columns);
-        ASSERT_OK(dpamp_clip_factors(plan, 1, &factor, &factor, NULL));
+        ASSERT_OK(dpamp_clip_factors(plan, NULL, 1, &factor, &factor, NULL));
         ck_assert(factor == (float)factor);
         for (size_t i = 0; i < columns; i++) {
             doubles[i] = (float)(factor * doubles[i]);
@@ -187,34 +190,61 @@ START_TEST(factors_of_odd_norms) {
     const double expected[] = {1, 1, 0, 0, 0, 0};
     double factors[COUNT_OF(norms)];
     uint64_t non_finite = 0;
-    ASSERT_OK(dpamp_clip_factors(plan, COUNT_OF(norms), norms, factors, &non_finite));
+    ASSERT_OK(dpamp_clip_factors(plan, NULL, COUNT_OF(norms), norms, factors, &non_finite));
     ck_assert_mem_eq(factors, expected, sizeof expected);
     ck_assert_uint_eq(non_finite, 2);
-    ASSERT_FAILS(dpamp_clip_factors(plan, 2, (const double[]){9, -2}, factors, NULL), DPAMP_INVALID,
-                 "norms[1] is negative");
+    ASSERT_FAILS(dpamp_clip_factors(plan, NULL, 2, (const double[]){9, -2}, factors, NULL),
+                 DPAMP_INVALID, "norms[1] is negative");
     ck_assert(factors[0] == 1);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
+START_TEST(dummies_contribute_nothing_and_must_be_named) {
+    dpamp_builder *builder = unit_builder("poisson", 10, 1, 1);
+    ASSERT_OK(dpamp_builder_set_dummies(builder, DPAMP_DUMMIES_POISSON, 10, 0));
+    dpamp_plan *plan = built_plan(builder);
+    const int64_t slots[] = {DPAMP_DUMMY, 0, DPAMP_DUMMY, 7};
+    const double rows[] = {0.5, 0.25, NAN, NAN};
+    const float single_rows[] = {0.5F, 0.125F, NAN, NAN};
+    double total = 0;
+    double factors[4];
+    uint64_t non_finite[3];
+    ASSERT_OK(dpamp_clip_accumulate_double(plan, slots, 4, 1, rows, 1, &total, &non_finite[0]));
+    ASSERT_OK(
+        dpamp_clip_accumulate_float(plan, slots, 4, 1, single_rows, 1, &total, &non_finite[1]));
+    ASSERT_OK(dpamp_clip_factors(plan, slots, 4, rows, factors, &non_finite[2]));
+    ck_assert(non_finite[0] == 1 && non_finite[1] == 1 && non_finite[2] == 1);
+    ck_assert(factors[0] == 0 && factors[1] == 1 && factors[2] == 0 && factors[3] == 0);
+
+    ASSERT_FAILS(dpamp_clip_accumulate_double(plan, NULL, 4, 1, rows, 1, &total, NULL),
+                 DPAMP_INVALID, "the plan has dummies");
+    ASSERT_FAILS(dpamp_clip_factors(plan, NULL, 4, rows, factors, NULL), DPAMP_INVALID,
+                 "the plan has dummies");
+    ASSERT_OK(dpamp_clip_accumulate_float(plan, NULL, 0, 1, NULL, 1, &total, NULL));
+    ck_assert(total == 0.375);
     dpamp_plan_free(plan);
 }
 END_TEST
 
 START_TEST(bad_arguments_are_refused_by_name) {
     dpamp_plan *plan = plan_clipping_to(1);
-    ASSERT_FAILS(dpamp_clip_accumulate_double(plan, 2, 4, doubles, 3, sum, NULL), DPAMP_INVALID,
-                 "leading_dimension is 3");
-    ASSERT_FAILS(dpamp_clip_accumulate_double(plan, 2, 4, doubles, UINT64_MAX, sum, NULL),
+    ASSERT_FAILS(dpamp_clip_accumulate_double(plan, NULL, 2, 4, doubles, 3, sum, NULL),
+                 DPAMP_INVALID, "leading_dimension is 3");
+    ASSERT_FAILS(dpamp_clip_accumulate_double(plan, NULL, 2, 4, doubles, UINT64_MAX, sum, NULL),
                  DPAMP_INVALID, "fit in memory");
-    ASSERT_FAILS(dpamp_clip_accumulate_float(plan, 2, 4, NULL, 4, sum, NULL), DPAMP_INVALID,
+    ASSERT_FAILS(dpamp_clip_accumulate_float(plan, NULL, 2, 4, NULL, 4, sum, NULL), DPAMP_INVALID,
                  "gradients");
-    ASSERT_FAILS(dpamp_clip_accumulate_float(plan, 2, 0, floats, 4, sum, NULL), DPAMP_INVALID,
+    ASSERT_FAILS(dpamp_clip_accumulate_float(plan, NULL, 2, 0, floats, 4, sum, NULL), DPAMP_INVALID,
                  "parameters is 0");
     dpamp_plan_free(plan);
 
     dpamp_builder *builder = unit_builder("poisson", 10, 1, 1);
     ASSERT_OK(dpamp_builder_set_submodels(builder, 2));
     plan = built_plan(builder);
-    ASSERT_FAILS(dpamp_clip_accumulate_float(plan, 1, 4, floats, 4, sum, NULL), DPAMP_UNSUPPORTED,
-                 "splits the model");
-    ASSERT_FAILS(dpamp_clip_factors(plan, 1, doubles, sum, NULL), DPAMP_UNSUPPORTED,
+    ASSERT_FAILS(dpamp_clip_accumulate_float(plan, NULL, 1, 4, floats, 4, sum, NULL),
+                 DPAMP_UNSUPPORTED, "splits the model");
+    ASSERT_FAILS(dpamp_clip_factors(plan, NULL, 1, doubles, sum, NULL), DPAMP_UNSUPPORTED,
                  "splits the model");
     dpamp_plan_free(plan);
 }
@@ -230,5 +260,6 @@ void add_tests(TCase *tests) {
                    short_gradients_pass_unchanged_and_non_finite_ones_are_counted_and_left_out);
     tcase_add_test(tests, factors_hold_for_a_host_that_works_in_floats);
     tcase_add_test(tests, factors_of_odd_norms);
+    tcase_add_test(tests, dummies_contribute_nothing_and_must_be_named);
     tcase_add_test(tests, bad_arguments_are_refused_by_name);
 }

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 static const double DELTA = 1e-5;
 
@@ -34,12 +33,8 @@ static dpamp_plan *search_padding(dpamp_builder *builder, const settings *flags)
     check(dpamp_builder_set_max_batch(builder, flags->max_batch));
     check(dpamp_builder_build(builder, &draft));
     check(dpamp_pad(NULL, draft, flags->epsilon, DELTA, &padding));
-    /* The search owns its plan, so take a copy. */
-    char *text = NULL;
     dpamp_plan *plan = NULL;
-    check(dpamp_plan_to_json(dpamp_padding_plan(padding), &text));
-    check(dpamp_plan_from_json(text, strlen(text), &plan));
-    dpamp_buffer_free(text);
+    check(dpamp_plan_copy(dpamp_padding_plan(padding), &plan));
     dpamp_padding_free(padding);
     dpamp_plan_free(draft);
     return plan;

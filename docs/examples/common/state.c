@@ -60,10 +60,10 @@ static void save_weights(const char *state, uint64_t step, const float *weights)
     }
 }
 
-void save_if_due(const settings *flags, const dpamp_plan *plan, const dpamp_run *run,
-                 const float *weights) {
+void save_if_due(const settings *flags, const dpamp_run *run, const float *weights) {
     uint64_t step = dpamp_run_step(run);
-    if (flags->state != NULL && (step % flags->save_every == 0 || step == dpamp_plan_steps(plan))) {
+    bool is_last = step == dpamp_plan_steps(dpamp_run_plan(run));
+    if (flags->state != NULL && (step % flags->save_every == 0 || is_last)) {
         /* Weights first: an older checkpoint resumes at a later step, but not the reverse. */
         save_weights(flags->state, step, weights);
         char path[PATH_MAX];

@@ -16,7 +16,6 @@ dpamp_run *resume_run(const settings *flags, uint64_t step, const dpamp_plan *pl
                       uint64_t records, const dpamp_run_options *options);
 
 /* Saves before the first step, after each --save-every steps, and after the last. */
-void save_if_due(const settings *flags, const dpamp_plan *plan, const dpamp_run *run,
-                 const float *weights);
+void save_if_due(const settings *flags, const dpamp_run *run, const float *weights);
 
 #endif
