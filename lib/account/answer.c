@@ -23,7 +23,7 @@ static bool names_monte_carlo(const dpi_settings *settings) {
 
 /* No sampling can improve on a plan that is never run, or whose counts give records away. */
 static bool wants_monte_carlo(const dpi_settings *settings, const dpi_subject *subject) {
-    if (subject->steps == 0 || dpi_plan_reveals_counts(subject->plan)) {
+    if (subject->plan == NULL || subject->steps == 0 || dpi_plan_reveals_counts(subject->plan)) {
         return false;
     }
     return names_monte_carlo(settings) ||

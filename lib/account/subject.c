@@ -10,7 +10,7 @@
 
 dpi_subject dpi_subject_of(const dpamp_accountant *accountant, const dpamp_plan *plan) {
     return (dpi_subject){.entries = accountant != NULL ? accountant->entries : NULL,
-                         .entry_count = dpamp_accountant_entries(accountant),
+                         .entry_count = accountant != NULL ? accountant->entry_count : 0,
                          .plan = plan,
                          .steps = dpamp_plan_steps(plan)};
 }
