@@ -14,6 +14,7 @@ static const double DELTA = 1e-3;
 
 static dpamp_status create(uint64_t seed, double sigma, dpamp_tally **tally) {
     dpamp_accountant *accountant = seeded_accountant(NULL, seed, DPAMP_METHOD_AUTO);
+    ASSERT_OK(dpamp_accountant_set_max_samples(accountant, 100000));
     dpamp_plan *plan = forced_plan(sigma);
     dpamp_status status = dpamp_tally_create(accountant, plan, EPSILON, DELTA, tally);
     dpamp_plan_free(plan);
@@ -122,11 +123,11 @@ START_TEST(a_given_sigma_is_kept_or_refused) {
 }
 END_TEST
 
-/* Here the range of the add direction is 3e5 times delta. */
+/* Here the range of the add direction is over 1e5 times delta. */
 START_TEST(the_tails_stand_in_for_costly_bets) {
     dpamp_accountant *accountant = seeded_accountant(NULL, 1, DPAMP_METHOD_AUTO);
     dpamp_plan *plan =
-        sampled_plan((sampled_settings){"nested-allocation", 256, 4, 2, .sigma = 1.11});
+        sampled_plan((sampled_settings){"nested-allocation", 256, 4, 2, .sigma = 1.14});
     dpamp_tally *job = NULL;
     ASSERT_OK(dpamp_tally_create(accountant, plan, 2, 1e-7, &job));
     ck_assert_int_eq(job->parts[DPAMP_DIRECTION_ADD].route, DPI_ROUTE_TAILS);
