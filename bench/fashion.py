@@ -71,9 +71,10 @@ def compare_padding(folder: Path) -> None:
 def compare_split() -> None:
     rows = [
         [name, *scores("fashion_split", "--epsilon", "1", model=model)]
-        for model, name in enumerate(["with", "without"])
+        for model, name in enumerate(["split, with amplification", "split, without"])
     ]
-    print_table(["The split's amplification", *SCORE_COLUMNS], rows)
+    rows.append(["logistic regression", *scores("fashion_train", "--epsilon", "1")])
+    print_table(["Model", *SCORE_COLUMNS], rows)
 
 
 with tempfile.TemporaryDirectory() as plans:
