@@ -93,11 +93,11 @@ static void gather(const dpi_scorer *scorer, const uint64_t *blocks, dpi_lattice
 /* One lane's way through the table. */
 typedef struct walker {
     int lane;
+    bool has_threshold; /* for this rank, from an earlier segment */
     uint64_t block;
     uint32_t *steps;
     uint64_t rank;
     uint64_t skipped;
-    bool has_threshold; /* for this rank, from an earlier segment */
     double threshold;
     const dpi_columns *segment;
 } walker;
