@@ -47,7 +47,7 @@ DPAMP_API dpamp_status dpamp_sampler_set_ids(dpamp_sampler *sampler, const uint6
 /** Draws the batch of `step`, counting from 0 over all epochs: `count` indices of records, in
  * increasing order, which last until the next call that is given this sampler to change. An empty
  * batch is a step like any other. "poisson" and "cyclic-poisson" take time in proportion to the
- * batch. The others draw a whole epoch when it is first asked for, and hold about 4 bytes for each
+ * batch. The others draw a whole epoch when it is first asked for, and hold 2 or 3 bytes for each
  * of its participations. */
 DPAMP_API dpamp_status dpamp_sampler_batch(dpamp_sampler *sampler, uint64_t step,
                                            const int64_t **records, uint64_t *count);

@@ -12,20 +12,22 @@ enum {
 };
 
 enum {
-    LINE_ENTRIES = 16,
-    TILE_ENTRIES = 1 << 17,
+    RUN_ENTRIES = 16,
+    TILE_ENTRIES = 1 << 16,
     ENTRIES_PER_STEP = 16, /* at least, so that a tile's index stays small beside its entries */
     MOST_TILE_ENTRIES = 1 << 30,
     MOST_TILE_RECORDS = 1 << 24
 };
 
+/* An entry is a record less `first_record`. Half the time of a draw goes on faulting memory in, so
+ * entries have a third byte only where the tile needs it. */
 struct dpi_tile {
     dpi_tile *next;
     size_t bytes;
     uint64_t first_record;
-    /* Where each step of the period starts among the entries, and where they end. Then the entries,
-     * each a record less `first_record`. */
-    uint32_t words[];
+    uint16_t *low_bits;
+    uint8_t *high_bits; /* or NULL */
+    uint32_t starts[];  /* of each step of the period among the entries, and then their end */
 };
 
 /* A tile's entries in the order drawn. */
@@ -106,23 +108,32 @@ static void fill_draft(const dpi_source *source, tile_draft *draft, uint64_t end
 
 /* A counting sort, filled from the back so that each step's records stay in order. */
 static dpi_tile *sort_draft(const tile_draft *draft, uint64_t first_record) {
-    size_t bytes = sizeof(dpi_tile) + (draft->period + 1 + draft->count) * sizeof(uint32_t);
+    bool is_wide = draft->next_record - first_record > UINT16_MAX + 1;
+    size_t bytes =
+        sizeof(dpi_tile) + (draft->period + 1) * sizeof(uint32_t) + draft->count * (2 + is_wide);
     dpi_tile *tile = dpi_allocate(1, bytes);
     if (tile == NULL) {
         return NULL;
     }
     tile->bytes = bytes;
     tile->first_record = first_record;
-    uint32_t *starts = tile->words;
-    uint32_t *entries = starts + draft->period + 1;
+    uint32_t *starts = tile->starts;
+    uint16_t *low_bits = tile->low_bits = (uint16_t *)(starts + draft->period + 1);
+    uint8_t *high_bits = tile->high_bits = is_wide ? (uint8_t *)(low_bits + draft->count) : NULL;
+    const uint32_t *steps = draft->steps;
+    const uint32_t *owners = draft->owners;
     for (size_t i = 0; i < draft->count; i++) {
-        starts[draft->steps[i]]++;
+        starts[steps[i]]++;
     }
     for (uint64_t step = 0; step < draft->period; step++) {
         starts[step + 1] += starts[step];
     }
     for (size_t i = draft->count; i-- > 0;) {
-        entries[--starts[draft->steps[i]]] = draft->owners[i];
+        uint32_t entry = --starts[steps[i]];
+        low_bits[entry] = (uint16_t)owners[i];
+        if (is_wide) {
+            high_bits[entry] = (uint8_t)(owners[i] >> 16);
+        }
     }
     return tile;
 }
@@ -159,7 +170,7 @@ static dpamp_status size_draft(const dpi_source *source, tile_draft *draft) {
     draft->full = (size_t)full;
     draft->capacity = draft->full + source->schedule->most_participations(&source->shape);
     double tiles = 1 + floor(entries / full) + floor(records / MOST_TILE_RECORDS);
-    double words = entries + tiles * (period + 32) + 2 * (double)draft->capacity;
+    double words = 0.75 * entries + tiles * (period + 32) + 2 * (double)draft->capacity;
     return dpi_check_memory(&source->context, "an epoch's batches", words * sizeof(uint32_t));
 }
 
@@ -182,20 +193,27 @@ static dpamp_status draw_epoch(const dpi_source *source, uint64_t epoch, dpi_epo
     return status;
 }
 
-/* A cache line at a time, so that the compiler vectorises it. The entries `ahead` of these are the
- * next step's: fetching them now hides their latency. */
-static void widen(const uint32_t *entries, size_t count, int64_t first_record, int64_t *records,
-                  size_t ahead) {
+/* In fixed runs, so that the compiler vectorises it. The entries that follow are the next step's:
+ * fetching them now hides their latency. */
+static size_t widen(const dpi_tile *tile, uint64_t phase, bool is_last, int64_t *records) {
+    size_t start = tile->starts[phase];
+    size_t count = tile->starts[phase + 1] - start;
+    const uint16_t *low_bits = tile->low_bits + start;
+    int64_t first_record = (int64_t)tile->first_record;
     size_t done = 0;
-    for (; done + LINE_ENTRIES <= count; done += LINE_ENTRIES) {
-        __builtin_prefetch(entries + done + ahead);
-        for (size_t i = 0; i < LINE_ENTRIES; i++) {
-            records[done + i] = first_record + entries[done + i];
+    for (; done + RUN_ENTRIES <= count; done += RUN_ENTRIES) {
+        __builtin_prefetch(low_bits + done + (is_last ? 0 : count));
+        for (size_t i = 0; i < RUN_ENTRIES; i++) {
+            records[done + i] = first_record + low_bits[done + i];
         }
     }
     for (; done < count; done++) {
-        records[done] = first_record + entries[done];
+        records[done] = first_record + low_bits[done];
     }
+    for (size_t i = 0; tile->high_bits != NULL && i < count; i++) {
+        records[i] += (int64_t)tile->high_bits[start + i] << 16;
+    }
+    return count;
 }
 
 static dpamp_status gather(const dpi_source *source, const dpi_tile *tiles, uint64_t step,
@@ -204,15 +222,12 @@ static dpamp_status gather(const dpi_source *source, const dpi_tile *tiles, uint
     uint64_t phase = step % period;
     uint64_t total = 0;
     for (const dpi_tile *tile = tiles; tile != NULL; tile = tile->next) {
-        total += tile->words[phase + 1] - tile->words[phase];
+        total += tile->starts[phase + 1] - tile->starts[phase];
     }
     batch->count = 0;
     DPI_TRY(dpi_slots_reserve(&source->context, batch, total));
     for (const dpi_tile *tile = tiles; tile != NULL; tile = tile->next) {
-        size_t count = tile->words[phase + 1] - tile->words[phase];
-        widen(tile->words + period + 1 + tile->words[phase], count, (int64_t)tile->first_record,
-              batch->items + batch->count, phase + 1 < period ? count : 0);
-        batch->count += count;
+        batch->count += widen(tile, phase, phase + 1 == period, batch->items + batch->count);
     }
     return DPAMP_OK;
 }

@@ -62,6 +62,27 @@ START_TEST(counts_order_and_separation_hold_exactly) {
 }
 END_TEST
 
+/* An epoch this long is held in tiles of more than 2^16 records, whose entries need a third byte.
+ */
+START_TEST(a_long_epoch_takes_each_record_once) {
+    sampled_settings settings = {.schedule = "allocation", .steps = 20000, .participations = 1};
+    dpamp_sampler *sampler = seeded_sampler(settings, 4, RECORDS);
+    static uint8_t taken[RECORDS];
+    for (uint64_t step = 0; step < settings.steps; step++) {
+        slot_list batch = sampled_batch(sampler, step);
+        for (uint64_t i = 0; i < batch.count; i++) {
+            taken[batch.slots[i]]++;
+        }
+    }
+    uint64_t faults = 0;
+    for (int i = 0; i < RECORDS; i++) {
+        faults += taken[i] != 1;
+    }
+    ck_assert_uint_eq(faults, 0);
+    dpamp_sampler_free(sampler);
+}
+END_TEST
+
 START_TEST(ranges_give_exactly_their_parts_in_any_order_of_steps) {
     const uint64_t cuts[] = {0, 1, 1, 1024, 33333, RECORDS - 1, RECORDS, RECORDS};
     dpamp_sampler *whole = sampler_for(_i / 2, _i % 2);
@@ -254,6 +275,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, counts_order_and_separation_hold_exactly, 0, SCHEDULES);
+    tcase_add_test(tests, a_long_epoch_takes_each_record_once);
     tcase_add_loop_test(tests, ranges_give_exactly_their_parts_in_any_order_of_steps, 0,
                         2 * SCHEDULES);
     tcase_add_loop_test(tests, batches_are_the_same_in_every_release, 0, SCHEDULES);
