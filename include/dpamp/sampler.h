@@ -32,7 +32,9 @@ DPAMP_API dpamp_status dpamp_sampler_create(const dpamp_context *context, const 
 DPAMP_API void dpamp_sampler_free(dpamp_sampler *sampler);
 
 /** Limits batches to the `count` records from index `first`; `count` may be 0. Samplers with one
- * key give exactly their parts of the same batches, and each works only on its own part. */
+ * key give exactly their parts of the same batches, and each works only on its own part.
+ * Parts that are padded separately need padders with separate keys. A plan with a maximum batch and
+ * no dummies is refused, since it must be cut as a whole. */
 DPAMP_API dpamp_status dpamp_sampler_set_range(dpamp_sampler *sampler, uint64_t first,
                                                uint64_t count);
 

@@ -1,6 +1,6 @@
 /* The public queries: each checks its arguments and chooses a method. */
+#include "account/bound.h"
 #include "account/plan_pld.h"
-#include "account/subject.h"
 #include "base/limits.h"
 
 dpamp_status dpi_query_check(dpi_query query) {
@@ -27,8 +27,7 @@ static bool wants_monte_carlo(const dpi_settings *settings, const dpi_subject *s
         return false;
     }
     return names_monte_carlo(settings) ||
-           (settings->method == DPAMP_METHOD_AUTO &&
-            dpi_plan_recipe(subject->plan, subject->steps).is_fallback);
+           (settings->method == DPAMP_METHOD_AUTO && dpi_plan_needs_sampling(subject->plan));
 }
 
 static dpamp_status sample_plan(const dpi_settings *settings, const dpamp_plan *plan,
@@ -41,12 +40,10 @@ static dpamp_status sample_plan(const dpi_settings *settings, const dpamp_plan *
 /* Bounds the subject's ledger followed by any mechanism with the guarantee `own`. */
 static dpamp_status bound_guarantee(const dpi_settings *settings, const dpi_subject *subject,
                                     dpi_guarantee own, dpi_query query, dpamp_result *result) {
-    dpamp_pld *event = NULL;
-    DPI_TRY(dpamp_pld_guarantee(own.epsilon, own.delta, &event));
-    dpi_subject composed = {subject->entries, subject->entry_count, NULL, 0, event};
-    dpamp_status status = dpi_bound(settings, &composed, query, result);
-    dpamp_pld_free(event);
-    return status;
+    dpi_entry event = {
+        .kind = DPI_ENTRY_GUARANTEE, .count = 1, .epsilon = own.epsilon, .delta = own.delta};
+    return dpi_bound(settings, &(dpi_subject){.ledger = subject->ledger, .further = &event}, query,
+                     result);
 }
 
 /* The new run takes half of the delta that the ledger leaves, and then the most epsilon that fits.
@@ -80,12 +77,12 @@ static dpamp_status find_sigma(const dpi_settings *settings, const dpi_subject *
     if (!wants_monte_carlo(settings, subject)) {
         return dpi_find_sigma(settings, subject, query, result);
     }
-    if (subject->entry_count > 0) {
+    if (dpi_subject_has_entries(subject)) {
         DPI_TRY(remaining_guarantee(settings, subject, query, own));
     }
     DPI_TRY(sample_plan(settings, subject->plan,
                         (dpi_query){DPI_FIND_SIGMA, own->epsilon, own->delta, 0}, result));
-    if (subject->entry_count > 0) {
+    if (dpi_subject_has_entries(subject)) {
         result->epsilon = query.epsilon;
         result->delta = result->directions[0] = result->directions[1] = query.delta;
         result->directions_are_epsilons = false;
@@ -122,11 +119,16 @@ dpamp_status dpamp_calibrate(const dpamp_accountant *accountant, const dpamp_pla
 static dpamp_status find_guarantee(const dpi_settings *settings, const dpi_subject *subject,
                                    dpi_query query, dpamp_result *result) {
     bool wants_sampling = wants_monte_carlo(settings, subject);
-    if (wants_sampling && subject->entry_count == 0) {
+    if (wants_sampling && !dpi_subject_has_entries(subject)) {
         return sample_plan(settings, subject->plan, query, result);
     }
     if (wants_sampling && dpi_plan_is_certified(subject->plan)) {
-        return bound_guarantee(settings, subject, subject->plan->guarantee, query, result);
+        dpi_entry run = {.kind = DPI_ENTRY_PLAN,
+                         .count = 1,
+                         .plan = (dpamp_plan *)subject->plan,
+                         .steps = subject->steps};
+        return dpi_bound(settings, &(dpi_subject){.ledger = subject->ledger, .further = &run},
+                         query, result);
     }
     if (names_monte_carlo(settings) && (wants_sampling || subject->plan == NULL)) {
         return DPI_FAIL(DPAMP_UNSUPPORTED, "method",
@@ -195,8 +197,8 @@ dpamp_status dpamp_pld_delta(const dpamp_accountant *accountant, const dpamp_pld
 static dpamp_status fits_budget(const dpi_settings *settings, const dpi_subject *subject,
                                 dpi_query budget, bool *fits) {
     dpi_guarantee recorded = subject->plan->guarantee;
-    *fits = subject->entry_count == 0 && recorded.delta > 0 && recorded.delta <= budget.delta &&
-            recorded.epsilon <= budget.epsilon;
+    *fits = !dpi_subject_has_entries(subject) && recorded.delta > 0 &&
+            recorded.delta <= budget.delta && recorded.epsilon <= budget.epsilon;
     if (!*fits) {
         dpamp_result result = {0};
         DPI_TRY(find_guarantee(settings, subject, budget, &result));

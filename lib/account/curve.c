@@ -1,5 +1,5 @@
 /* The privacy profile and the attacker's trade-off, both by the PLD. */
-#include "account/subject.h"
+#include "account/bound.h"
 #include "base/limits.h"
 #include "base/memory.h"
 

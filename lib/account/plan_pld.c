@@ -8,6 +8,10 @@ dpi_recipe dpi_plan_recipe(const dpamp_plan *plan, uint64_t steps) {
     return steps > 0 ? plan->schedule->recipe(&plan->shape, steps) : (dpi_recipe){0};
 }
 
+bool dpi_plan_needs_sampling(const dpamp_plan *plan) {
+    return dpi_plan_recipe(plan, dpamp_plan_steps(plan)).is_fallback;
+}
+
 bool dpi_plan_reveals_counts(const dpamp_plan *plan) {
     return plan->observable_counts && plan->dummies.kind == DPAMP_DUMMIES_NONE;
 }

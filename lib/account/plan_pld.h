@@ -8,6 +8,9 @@
 /* A recipe with no terms if `steps` is 0. */
 dpi_recipe dpi_plan_recipe(const dpamp_plan *plan, uint64_t steps);
 
+/* Whether its recipe is only a fallback. */
+bool dpi_plan_needs_sampling(const dpamp_plan *plan);
+
 bool dpi_plan_reveals_counts(const dpamp_plan *plan);
 bool dpi_plan_is_cut_directly(const dpamp_plan *plan);
 

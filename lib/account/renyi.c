@@ -2,8 +2,8 @@
  * (Dong, Chen and Ozgur, arXiv:2503.03043). If the record shifts the output by one of several
  * vectors that all look alike, and O is the inner product of two draws, then the divergence of
  * order a is at most log E exp(a O / (2 sigma^2)), by Hoelder's inequality. */
+#include "account/bound.h"
 #include "account/plan_pld.h"
-#include "account/subject.h"
 
 #include <math.h>
 
@@ -95,8 +95,8 @@ static double laplace_divergence(double scale, double order) {
 static double divergence(const dpi_subject *subject, double sigma, int order) {
     double total =
         subject->plan != NULL ? plan_divergence(subject->plan, sigma, subject->steps, order) : 0;
-    for (uint64_t i = 0; i < subject->entry_count; i++) {
-        const dpi_entry *entry = &subject->entries[i];
+    const dpi_entry *entry = NULL;
+    for (uint64_t i = 0; (entry = dpi_subject_entry(subject, i)) != NULL; i++) {
         double once = entry->kind == DPI_ENTRY_PLAN
                           ? plan_divergence(entry->plan, entry->plan->sigma, entry->steps, order)
                       : entry->kind == DPI_ENTRY_GAUSSIAN
@@ -120,9 +120,6 @@ static dpamp_status check_plan(const dpamp_plan *plan) {
         plan->max_batch > 0) {
         return refuse("dummies, visible counts or truncation");
     }
-    if (dpi_plan_is_certified(plan)) {
-        return refuse("a Monte Carlo certificate");
-    }
     return plan->shape.participations > MAX_PARTICIPATIONS ? refuse("over 1e6 participations")
                                                            : DPAMP_OK;
 }
@@ -131,11 +128,12 @@ static dpamp_status check_subject(const dpi_subject *subject) {
     if (subject->pld != NULL) {
         return refuse("a PLD");
     }
-    for (uint64_t i = 0; i < subject->entry_count; i++) {
-        if (subject->entries[i].kind == DPI_ENTRY_GUARANTEE) {
+    const dpi_entry *entry = NULL;
+    for (uint64_t i = 0; (entry = dpi_subject_entry(subject, i)) != NULL; i++) {
+        if (entry->kind == DPI_ENTRY_GUARANTEE) {
             return refuse("an (epsilon, delta) event");
         }
-        DPI_TRY(check_plan(subject->entries[i].plan));
+        DPI_TRY(check_plan(entry->plan));
     }
     return check_plan(subject->plan);
 }

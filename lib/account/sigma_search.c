@@ -1,7 +1,7 @@
 /* Finds sigma by secant steps on log epsilon against log sigma, first at a rough accuracy. The
  * sigma that is returned was itself checked, by the same query that dpamp_epsilon makes. */
+#include "account/bound.h"
 #include "account/plan_pld.h"
-#include "account/subject.h"
 #include "base/limits.h"
 
 #include <math.h>

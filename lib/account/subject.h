@@ -1,4 +1,4 @@
-/* What a query is about, and its deterministic bounds. */
+/* What a query is about. */
 #ifndef DPI_ACCOUNT_SUBJECT_H
 #define DPI_ACCOUNT_SUBJECT_H
 
@@ -7,29 +7,33 @@
 
 /* The composition of these, any of which may be absent. */
 typedef struct dpi_subject {
-    const dpi_entry *entries;
-    uint64_t entry_count;
-    const dpamp_plan *plan; /* at the query's sigma */
+    const dpamp_accountant *ledger;
+    const dpi_entry *further; /* one more entry */
+    const dpamp_plan *plan;   /* at the query's sigma, and without any certificate */
     uint64_t steps;
     const dpamp_pld *pld;
+    bool ignores_certificates; /* of the entries too */
 } dpi_subject;
 
 /* An accountant's ledger followed by a whole plan. Either may be NULL. */
 dpi_subject dpi_subject_of(const dpamp_accountant *accountant, const dpamp_plan *plan);
 
+/* The ledger's entries and then the further one; NULL past the last. */
+const dpi_entry *dpi_subject_entry(const dpi_subject *subject, uint64_t index);
+
+bool dpi_subject_has_entries(const dpi_subject *subject);
+
+/* Whether an entry holds a plan that passes the test. */
+bool dpi_subject_has_spent(const dpi_subject *subject, bool (*test)(const dpamp_plan *plan));
+
 /* Whether only a Monte Carlo certificate, which the plan records, gives its amplification. */
 bool dpi_plan_is_certified(const dpamp_plan *plan);
 
-/* Finds epsilon or delta: by Renyi divergences if the settings name them, and else by the PLD. */
-dpamp_status dpi_bound(const dpi_settings *settings, const dpi_subject *subject, dpi_query query,
-                       dpamp_result *result);
+/* The (epsilon, delta) by which an entry counts, unless it counts by its PLD. */
+bool dpi_entry_guarantee(const dpi_subject *subject, const dpi_entry *entry, dpi_guarantee *known);
 
-/* Finds sigma, by dpi_bound. */
-dpamp_status dpi_find_sigma(const dpi_settings *settings, const dpi_subject *subject,
-                            dpi_query query, dpamp_result *result);
-
-/* The remove direction's epsilon or delta, from Renyi divergences. */
-dpamp_status dpi_renyi_bound(const dpi_subject *subject, dpi_query query, bool is_classic,
-                             double *bound);
+/* `size` is one of dpi_plan_sizes, for the subject's own plan. */
+dpamp_status dpi_subject_pld(const dpi_subject *subject, double sigma, uint64_t size,
+                             dpamp_pld **pld);
 
 #endif

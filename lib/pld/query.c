@@ -242,7 +242,8 @@ static dpamp_status run_passes(solver *work, dpi_pld_bound *bound) {
         DPI_TRY(build_factors(work, &wanted, larger));
         DPI_TRY(bound_direction(work, &wanted, larger));
         dpamp_direction other = (dpamp_direction)!larger;
-        if (work->states[other].best > work->states[larger].best) {
+        if (work->states[other].best > work->states[larger].best &&
+            work->states[other].excess > ACCEPTED_SHARE) {
             DPI_TRY(bound_direction(work, &wanted, other));
         }
         bool is_stuck = pass > 1 && larger == larger_direction(work) &&
@@ -278,7 +279,7 @@ dpamp_status dpi_pld_solve(const dpamp_pld *pld, const dpi_pld_query *query, dpi
                    .count = is_product ? pld->count : 1,
                    .max_points = affordable_points(query->context)};
     if (work.count == 0) {
-        *bound = (dpi_pld_bound){{0, 0}, NULL};
+        *bound = (dpi_pld_bound){{query->remove_bound, 0}, NULL};
         return DPAMP_OK;
     }
     DPI_TRY(dpi_check_memory(query->context, "composing so many mechanisms",
@@ -295,10 +296,11 @@ dpamp_status dpi_pld_solve(const dpamp_pld *pld, const dpi_pld_query *query, dpi
                                        .jump_shares = {fmin(spread, 1), fmin(spread, 1)}};
     }
     for (int direction = 0; direction < 2; direction++) {
-        bool is_skipped = query->is_add_only && direction == DPAMP_DIRECTION_REMOVE;
-        work.states[direction] = (direction_state){.best = is_skipped ? 0 : INFINITY,
-                                                   .last.margin = INFINITY,
-                                                   .excess = is_skipped ? 0 : INFINITY};
+        bool is_skipped = query->has_remove_bound && direction == DPAMP_DIRECTION_REMOVE;
+        work.states[direction] =
+            (direction_state){.best = is_skipped ? query->remove_bound : INFINITY,
+                              .last.margin = INFINITY,
+                              .excess = is_skipped ? 0 : INFINITY};
     }
     dpamp_status status = run_passes(&work, bound);
     for (int64_t i = 0; i < work.count; i++) {

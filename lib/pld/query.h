@@ -8,8 +8,9 @@ typedef struct dpi_pld_query {
     const dpamp_context *context;
     double accuracy;
     bool finds_epsilon;
-    double given;        /* delta if it finds epsilon, and otherwise epsilon */
-    bool is_add_only;    /* the remove direction is bounded elsewhere, and reported as 0 */
+    double given;          /* delta if it finds epsilon, and otherwise epsilon */
+    bool has_remove_bound; /* from elsewhere, which is then reported as it is */
+    double remove_bound;
     bool is_curve_point; /* the accuracy may be met along either axis */
 } dpi_pld_query;
 

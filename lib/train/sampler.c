@@ -84,6 +84,13 @@ void dpamp_sampler_free(dpamp_sampler *sampler) {
 dpamp_status dpamp_sampler_set_range(dpamp_sampler *sampler, uint64_t first, uint64_t count) {
     DPI_REQUIRE(sampler);
     DPI_TRY(dpi_check_record_range(first, count, sampler->source.classes.records));
+    if (sampler->is_accounted_directly && count < sampler->source.classes.records) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "count",
+                        "count is %" PRIu64
+                        ", but a maximum batch without dummies is accounted for "
+                        "one cut of the whole batch; a run gives each rank its part of that",
+                        count);
+    }
     dpi_epoch_cache_drop(&sampler->cache);
     sampler->source.first = first;
     sampler->source.end = first + count;

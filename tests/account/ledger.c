@@ -206,6 +206,18 @@ START_TEST(a_new_run_gets_what_is_left) {
 }
 END_TEST
 
+START_TEST(a_guarantee_holds_at_its_own_delta) {
+    dpamp_accountant *accountant = empty_ledger();
+    ASSERT_OK(dpamp_accountant_spend_guarantee(accountant, 1, 1e-5, 1));
+    ck_assert_double_eq(epsilon_of(accountant, NULL, 1e-5), 1);
+    ck_assert_double_eq(delta_of(accountant, NULL, 1), 1e-5);
+    ck_assert_double_infinite(epsilon_of(accountant, NULL, 0.99e-5));
+    ASSERT_OK(dpamp_accountant_spend_guarantee(accountant, 0.5, 0, 2));
+    ASSERT_BOUNDS(epsilon_of(accountant, NULL, 1e-5), 2);
+    dpamp_accountant_free(accountant);
+}
+END_TEST
+
 START_TEST(a_certificate_enters_as_its_guarantee) {
     dpamp_accountant *accountant = empty_ledger();
     dpamp_accountant *events = empty_ledger();
@@ -226,6 +238,13 @@ START_TEST(a_certificate_enters_as_its_guarantee) {
     ck_assert_double_eq(epsilon_of(accountant, plan, 1e-2), total);
     ASSERT_OK(dpamp_accountant_spend_plan(accountant, plan, 1));
     ck_assert_double_eq(epsilon_of(accountant, NULL, 1e-2), total);
+
+    /* Below the certificate's delta, its two participations still bound the run. */
+    dpamp_result *result = NULL;
+    ASSERT_OK(dpamp_epsilon(accountant, NULL, 1e-6, &result));
+    double shift = hypot(1.0 / 8, M_SQRT2 / dpamp_plan_sigma(plan));
+    ASSERT_BOUNDS(dpamp_result_epsilon(result), gaussian_epsilon(shift, 1e-6));
+    dpamp_result_free(result);
     dpamp_plan_free(plan);
     dpamp_plan_free(draft);
     dpamp_accountant_free(events);
@@ -244,5 +263,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_bad_entry_is_refused_by_name, 0, COUNT_OF(bad_entries));
     tcase_add_test(tests, bad_spending_is_refused_and_records_nothing);
     tcase_add_test(tests, a_new_run_gets_what_is_left);
+    tcase_add_test(tests, a_guarantee_holds_at_its_own_delta);
     tcase_add_test(tests, a_certificate_enters_as_its_guarantee);
 }

@@ -35,6 +35,7 @@ REFUSED = {
     f"curve {POISSON} --sigma 1 --points 1": "--points",
     f"curve {POISSON} --sigma 1 --method rdp": "--method",
     f"sample {POISSON}": "--records is needed",
+    f"sample {POISSON} --records 9 --dummies 4 --honest-parties 2": "share of the dummies",
     f"pad --steps 10 --records 100 {BUDGET}": "--max-batch is needed",
     f"optimize --steps 8 --participations 2 {BUDGET} --bands 2 --max-bands 2": "--bands cannot",
     "check-divisor --rule round": "floor or expected",
@@ -80,6 +81,8 @@ class Arguments(CommandTest):
         for text in ["-3", "2.5", "1e30", "99999999999999999999", "_1"]:
             self.assert_refused(f"{DESCRIBE} --records {text}", "--records is")
         self.assert_refused(f"{DESCRIBE} --records 60,000", "comma is ambiguous")
+        self.assert_refused(f"{DESCRIBE} --records 60.000", "three digits is ambiguous")
+        self.assert_refused(f"{DESCRIBE} --sigma 256/60.000", "three digits is ambiguous")
 
     def test_common_flags_are_accepted_where_they_have_no_effect(self):
         common = "--threads 1 --seed 18446744073709551615 --accuracy 1% --method pld"

@@ -237,6 +237,7 @@ START_TEST(direct_accounting_refuses_other_sizes) {
     ASSERT_OK(dpamp_sampler_set_ids(sampler, (const uint64_t[]){2, 5, 8, 0, 3, 1, 4}, 7));
     ASSERT_FAILS(dpamp_sampler_set_ids(sampler, (const uint64_t[]){2, 5, 8, 0, 3, 6, 4}, 7),
                  DPAMP_UNSUPPORTED, "1 records in class 1");
+    ASSERT_FAILS(dpamp_sampler_set_range(sampler, 0, 6), DPAMP_UNSUPPORTED, "whole batch");
     double sizes[12];
     ASSERT_OK(dpamp_sampler_expected_sizes(sampler, sizes, 12));
     ck_assert_double_eq(sizes[1], 1);

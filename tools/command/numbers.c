@@ -37,6 +37,16 @@ static void tidy(const char *name, const char *text, char *plain) {
     plain[length] = '\0';
 }
 
+/* Where a count is expected, 10.000 is ten in some countries and ten thousand in others. */
+static void refuse_grouping_dot(const char *name, const char *text, const char *count) {
+    const char *dot = strrchr(count, '.');
+    if (dot != NULL && strlen(dot) == 4 && strspn(dot + 1, "0123456789") == 3) {
+        refuse("%s is \"%s\", but a dot before three digits is ambiguous: write 10000 for ten "
+               "thousand",
+               name, text);
+    }
+}
+
 /* Moves `rest` past the number and any blanks. Gives NaN if there is none. */
 static double scan_decimal(char **rest) {
     char *start = *rest;
@@ -58,7 +68,7 @@ double parse_number(const char *name, const char *text) {
     double above = scan_decimal(&rest);
     double below = 1;
     if (*rest == '/') {
-        rest++;
+        refuse_grouping_dot(name, text, ++rest);
         below = scan_decimal(&rest);
     } else if (*rest == '%') {
         rest++;
@@ -79,6 +89,7 @@ double parse_number(const char *name, const char *text) {
 uint64_t parse_count(const char *name, const char *text) {
     char plain[LONGEST_NUMBER + 1];
     tidy(name, text, plain);
+    refuse_grouping_dot(name, text, plain);
     if (plain[0] != '\0' && plain[strspn(plain, "0123456789")] == '\0') {
         errno = 0;
         uint64_t count = strtoull(plain, NULL, 10);

@@ -62,6 +62,10 @@ static dpamp_plan *plan_to_sample(const job *work) {
 static void run_sample(const job *work) {
     const arguments *flags = work->flags;
     dpamp_plan *plan = plan_to_sample(work);
+    if (dpamp_plan_honest_parties(plan) > 0) {
+        refuse("the plan has honest parties, who each draw a share of the dummies: sample draws "
+               "the batches of one machine");
+    }
     uint64_t records = dpamp_plan_records(plan);
     if (records == 0 || has(flags, FLAG_RECORDS)) {
         records = count_of(flags, FLAG_RECORDS);
