@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum {
-    REPEATS = 5
+    REPEATS = 15
 };
 
 static dpamp_plan *make_plan(const char *schedule, double dummies) {
@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
         dpamp_result *result = NULL;
         double cpu_start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
         double wall_start = wall_seconds();
-        require(dpamp_estimate_delta(accountant, plan, 4, 32768 * threads, &result));
+        require(dpamp_estimate_delta(accountant, plan, 4, 12288 * threads, &result));
         double samples = (double)dpamp_result_samples(result);
         by_cpu = fmax(by_cpu, samples / (read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_start));
         by_wall = fmax(by_wall, samples / (wall_seconds() - wall_start));

@@ -32,7 +32,7 @@ def peer_rate(*, with_record: bool) -> float:
     draw = functools.partial(
         sample_generation.get_privacy_loss_sample, schedule, 0.8, coefficients, 1, with_record
     )
-    return max(size / least_seconds(functools.partial(draw, size), 3) for size in (1000, 4000))
+    return max(size / least_seconds(functools.partial(draw, size), 5) for size in (1000, 4000))
 
 
 def print_rates() -> None:
