@@ -14,7 +14,7 @@ int main() try {
     auto run = make(dpamp_run_create, plan, 10000, 1, nullptr);
 
     double mean = 0, update;
-    for (const auto &batch : dpamp::batches(run, dpamp_plan_steps(plan))) {
+    for (const auto &batch : dpamp::batches(run)) {
         for (std::uint64_t slot = 0; slot < batch.size(); slot++) {
             double gradient = mean - static_cast<double>(batch[slot] % 101) / 100;
             check(dpamp_run_accumulate_double(run, slot, 1, &gradient, 1));

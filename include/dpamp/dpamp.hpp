@@ -160,9 +160,8 @@ class batch {
     std::uint64_t step_ = 0;
 };
 
-/** The batches of a run from its present step up to `end_step`, which is dpamp_plan_steps() for all
- * of them. Each turn of a range-for begins a step, which its body accumulates and releases. The run
- * must outlive the loop. */
+/** The batches of a run, from its present step on. Each turn of a range-for begins a step, which
+ * its body accumulates and releases. The run must outlive the loop. */
 class batches {
   public:
     struct sentinel {};
@@ -175,7 +174,8 @@ class batches {
 
         iterator &operator++() {
             batch_.step_ = dpamp_run_step(run_);
-            if (*this != sentinel{}) {
+            // A null run, as one that was moved from, must fail and not look finished.
+            if (run_ == nullptr || *this != sentinel{}) {
                 check(dpamp_run_next_batch(run_, &batch_.slots_, &batch_.size_));
             }
             return *this;
@@ -195,6 +195,11 @@ class batches {
         batch batch_;
     };
 
+    explicit batches(dpamp_run *handle) noexcept
+        : batches(handle, dpamp_plan_steps(dpamp_run_plan(handle))) {
+    }
+
+    /** Stops before `end_step`. */
     batches(dpamp_run *handle, std::uint64_t end_step) noexcept
         : run_(handle), end_step_(end_step) {
     }

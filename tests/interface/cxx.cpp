@@ -79,7 +79,7 @@ START_TEST(the_range_gives_the_batches_of_the_c_calls_and_empty_ones_too) {
     auto run = seeded_run();
     auto twin = seeded_run();
     int empty = 0;
-    for (const auto &batch : dpamp::batches(run, steps)) {
+    for (const auto &batch : dpamp::batches(run)) {
         const std::int64_t *slots = nullptr;
         std::uint64_t count = 0;
         ck_assert_uint_eq(batch.step(), dpamp_run_step(twin));
@@ -101,7 +101,7 @@ START_TEST(a_loop_that_ends_early_begins_no_further_step) {
         finish_step(run, batch.size());
     }
     ck_assert_uint_eq(dpamp_run_step(run), 3);
-    for (const auto &batch : dpamp::batches(run, steps)) {
+    for (const auto &batch : dpamp::batches(run)) {
         finish_step(run, batch.size());
         if (batch.step() == 4) {
             break;
@@ -115,7 +115,7 @@ END_TEST
 START_TEST(a_body_that_releases_nothing_is_an_error) {
     auto run = seeded_run();
     auto error = error_of([&] {
-        for (const auto &batch : dpamp::batches(run, steps)) {
+        for (const auto &batch : dpamp::batches(run)) {
             ck_assert_uint_eq(batch.step(), 0);
         }
     });
@@ -123,7 +123,14 @@ START_TEST(a_body_that_releases_nothing_is_an_error) {
 }
 END_TEST
 
+START_TEST(a_loop_over_no_run_is_an_error) {
+    dpamp::run none;
+    ck_assert_str_eq(error_of([&] { dpamp::batches(none).begin(); }).argument(), "run");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_loop_over_no_run_is_an_error);
     tcase_add_test(tests, an_error_keeps_its_status_message_and_argument);
     tcase_add_test(tests, make_owns_text_and_each_of_several_outputs);
     tcase_add_test(tests, the_range_gives_the_batches_of_the_c_calls_and_empty_ones_too);

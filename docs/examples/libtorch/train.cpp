@@ -69,7 +69,7 @@ void train(network &model, const pictures &data, const dpamp_plan *plan) {
     auto run = make(dpamp_run_create, plan, data.count, parameters, nullptr);
     torch::optim::SGD optimizer(model.parameters(), learning_rate);
 
-    for (const auto &batch : dpamp::batches(run, dpamp_plan_steps(plan))) {
+    for (const auto &batch : dpamp::batches(run)) {
         for (std::uint64_t first = 0; first < batch.size(); first += micro_batch) {
             auto count = std::min(micro_batch, batch.size() - first);
             auto rows = gradient_rows(model, read_slots(data, batch.begin() + first, count));
@@ -103,6 +103,7 @@ int main(int argc, char **argv) try {
     auto [plan, result] =
         make(dpamp_calibrate, nullptr, make(dpamp_builder_build, builder), 2, 1e-5);
 
+    torch::set_num_threads(1); // These tensors are too small to gain from more.
     network model;
     pictures training = load_pictures(argv[1], "train");
     pictures test = load_pictures(argv[1], "t10k");
