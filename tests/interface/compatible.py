@@ -34,7 +34,7 @@ class Baseline(unittest.TestCase):
         report = report_after(
             ("include/dpamp/status.h", r"DPAMP_IO_ERROR = 8", "DPAMP_IO_ERROR = 88"),
             ("include/dpamp/key.h", r"uint64_t seed", "uint32_t seed"),
-            ("lib/base/key.c", r"from_seed\(uint64_t", "from_seed(uint32_t"),
+            ("lib/base/key.c", r"(dpamp_key_from_seed\()uint64_t", r"\1uint32_t"),
         )
         self.assertRegex(report, r"DPAMP_IO_ERROR' from value '8' to '88'")
         self.assertRegex(report, r"(?s)dpamp_key_from_seed.*size changed from 64 to 32")

@@ -13,7 +13,7 @@ interface_env = {
   'LIBRARY': libdpamp.full_path(),
   'PYTHONPATH': meson.project_source_root() / 'tools',
 }
-foreach name : ['compiles']
+foreach name : ['compiles', 'records']
   test(
     'interface/' + name,
     find_program('python3'),

@@ -34,6 +34,12 @@ class Records(unittest.TestCase):
         described = re.findall(r"<function-decl .* elf-symbol-id='(\w+)", abi.BASELINE.read_text())
         self.assertEqual(set(described), headers.function_names(), STALE)
 
+    def test_the_baseline_has_every_enumerator_and_no_private_layout(self):
+        code = "".join(entry.code for header in headers.read() for entry in header.declarations)
+        described = re.findall(r"<enumerator name='(\w+)' value='(\d+)'", abi.BASELINE.read_text())
+        self.assertEqual(set(described), set(re.findall(r"(\w+) = (\d+)", code)), STALE)
+        self.assertEqual(abi.BASELINE.read_text().count("<data-member"), 0)
+
     def test_constants_keep_their_values(self):
         self.assertEqual(set(abi.CONSTANTS.read_text().splitlines()), headers.constants(), STALE)
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 from . import ROOT
@@ -10,11 +11,17 @@ BASELINE = ROOT / "tests" / "interface" / "libdpamp.abi"
 CONSTANTS = ROOT / "tests" / "interface" / "constants.txt"
 
 
-def run(*command: str | Path) -> str:
+def run(*command: str | Path, folder: Path | None = None) -> str:
     # libabigail sees no types without debug information, so the caller's flags must not strip it.
     # Unoptimised, no function loses its own description by being merged with another.
     flags = {"CC": "gcc", "CFLAGS": "-O0 -g", "LDFLAGS": ""}
-    return subprocess.check_output(command, env=os.environ | flags, text=True)
+    return subprocess.check_output(command, cwd=folder, env=os.environ | flags, text=True)
+
+
+def public_headers(source: Path, build: Path) -> Iterator[str]:
+    """Each as the compiler spelt it: --headers-dir would take lib/run/run.h for dpamp/run.h."""
+    for header in source.glob("include/dpamp/*.h"):
+        yield from ("--header-file", os.path.relpath(header.resolve(), build.resolve()))
 
 
 def describe(source: Path, build: Path) -> Path:
@@ -25,11 +32,13 @@ def describe(source: Path, build: Path) -> Path:
     description.write_text(
         run(
             "abidw",
-            *("--headers-dir", source / "include", "--drop-private-types"),
+            *public_headers(source, build),
+            "--drop-private-types",
             *("--exported-interfaces-only", "--drop-undefined-syms", "--no-elf-needed"),
             *("--no-corpus-path", "--no-comp-dir-path", "--short-locs", "--no-architecture"),
             *("--type-id-style", "hash"),
             build / "lib" / "libdpamp.so",
+            folder=build,
         )
     )
     return description
