@@ -1,10 +1,10 @@
 #include "base/json.h"
 
 #include "base/file.h"
-#include "base/json_lexer.h"
 #include "base/limits.h"
 #include "base/memory.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
@@ -90,8 +90,9 @@ dpamp_status dpi_json_parse(const char *text, uint64_t size, json_t **document) 
     locale_t previous = NULL;
     DPI_TRY(enter_c_locale(&previous));
     json_error_t error;
-    bool lacked_memory = false;
-    json_t *parsed = dpi_json_lex(text, size, &error, &lacked_memory);
+    errno = 0;
+    json_t *parsed = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
+    bool lacked_memory = errno == ENOMEM; /* Jansson may report that as a fault of syntax. */
     leave_c_locale(previous);
     if (parsed == NULL) {
         return lacked_memory ? out_of_memory() : parse_error(text, &error);

@@ -23,6 +23,9 @@ static bool (*refusal)(void);
 
 typedef void *allocator(size_t, size_t);
 typedef void *mapper(void *, size_t, int, int, int, off_t);
+typedef json_t *parser(const char *, size_t, size_t, json_error_t *);
+parser spared_parse __asm__("__wrap_json_loadb");
+parser real_parse __asm__("__real_json_loadb");
 allocator watched_allocate __asm__("__wrap_aligned_alloc");
 allocator real_allocate __asm__("__real_aligned_alloc");
 mapper watched_map __asm__("__wrap_mmap64");
@@ -84,6 +87,15 @@ int watched_unmap(void *start, size_t size) {
 
 static void *allocate_for_jansson(size_t size) {
     return watched_allocate(16, (size + 15) / 16 * 16);
+}
+
+/* Jansson's parser may crash when an allocation fails: see docs/limits.md. */
+json_t *spared_parse(const char *text, size_t size, size_t flags, json_error_t *error) {
+    bool (*suspended)(void) = refusal;
+    refusal = NULL;
+    json_t *parsed = real_parse(text, size, flags, error);
+    refusal = suspended;
+    return parsed;
 }
 
 void heap_set_refusal(bool (*refuses)(void)) {
