@@ -3,19 +3,6 @@
 #include "account/plan_pld.h"
 #include "base/limits.h"
 
-dpamp_status dpi_query_check(dpi_query query) {
-    if (query.unknown != DPI_FIND_EPSILON) {
-        DPI_TRY(dpi_check_range("epsilon", query.epsilon,
-                                query.unknown == DPI_FIND_SIGMA ? 1e-6 : 0, DPI_MAX_EPSILON));
-    }
-    if (query.unknown != DPI_FIND_DELTA && !(query.delta >= DPI_MIN_DELTA && query.delta < 1)) {
-        return DPI_FAIL(DPAMP_INVALID, "delta",
-                        "delta is %.15g, but must be at least %g and below 1", query.delta,
-                        DPI_MIN_DELTA);
-    }
-    return DPAMP_OK;
-}
-
 static bool names_monte_carlo(const dpi_settings *settings) {
     return settings->method == DPAMP_METHOD_MONTE_CARLO ||
            settings->method == DPAMP_METHOD_MONTE_CARLO_CLASSIC;

@@ -7,9 +7,7 @@
 #include <string.h>
 
 dpamp_status dpi_check_released_steps(const dpamp_plan *plan, uint64_t steps) {
-    if (plan->sigma == 0) {
-        return DPI_FAIL(DPAMP_INVALID, "sigma", "the plan has no sigma: set one, or calibrate it");
-    }
+    DPI_TRY(dpi_plan_check_sigma(plan));
     if (steps > dpamp_plan_steps(plan)) {
         return DPI_FAIL(DPAMP_INVALID, "steps",
                         "steps is %" PRIu64 ", but the plan has only %" PRIu64, steps,

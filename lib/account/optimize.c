@@ -2,7 +2,7 @@
 #include "account/optimize.h"
 
 #include "account/montecarlo/job.h"
-#include "account/montecarlo/request.h"
+#include "account/query.h"
 #include "base/memory.h"
 
 #include <math.h>

@@ -28,12 +28,7 @@ static dpamp_status check_accountant(const dpamp_accountant *accountant, dpamp_m
                         "method is %s, but the search for dummies accounts by the PLD",
                         dpamp_method_name(method));
     }
-    if (dpamp_accountant_entries(accountant) > 0) {
-        return DPI_FAIL(DPAMP_UNSUPPORTED, "accountant",
-                        "the accountant has spent already, but the search for dummies needs an "
-                        "empty ledger: calibrate the plan that it finds against the ledger");
-    }
-    return DPAMP_OK;
+    return dpi_check_empty_ledger(accountant);
 }
 
 static dpamp_status build_direct(const dpamp_plan *plan, dpamp_builder *builder,

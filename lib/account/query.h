@@ -36,6 +36,10 @@ typedef struct dpi_query {
 
 /* Checks the epsilon and the delta, unless they are the unknown. */
 dpamp_status dpi_query_check(dpi_query query);
+dpamp_status dpi_check_budget(double epsilon, double delta);
+
+/* For the calls that cover a plan alone. */
+dpamp_status dpi_check_empty_ledger(const dpamp_accountant *accountant);
 
 struct dpamp_result {
     double epsilon;

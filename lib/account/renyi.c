@@ -10,27 +10,15 @@
 #define MAX_ORDER 16384
 #define MAX_PARTICIPATIONS UINT64_C(1000000)
 
-static double log_factorial(double n) {
-    int sign = 0;
-    return lgamma_r(n + 1, &sign);
-}
-
-static double log_choose(double n, double k) {
-    return log_factorial(n) - log_factorial(k) - log_factorial(n - k);
-}
-
-static double log_add(double a, double b) {
-    return isinf(a) || isinf(b) ? fmax(a, b) : fmax(a, b) + log1p(exp(-fabs(a - b)));
-}
-
 static double log_expm1(double x) {
     return x + log(-expm1(-x));
 }
 
 /* log(1 + exp(log_excess)), where the excess was summed from log factorials up to n's. */
 static double log_moment(double log_excess, double n) {
-    return log_add(0, log_excess + 64 * DPI_ROUND_OFF *
-                                       (log_factorial(n) + n + fabs(fmax(log_excess, -1e3))));
+    return dpi_log_add(0,
+                       log_excess + 64 * DPI_ROUND_OFF *
+                                        (dpi_log_factorial(n) + n + fabs(fmax(log_excess, -1e3))));
 }
 
 static double participation_divergence(const dpamp_plan *plan, double sigma, double order) {
@@ -45,9 +33,9 @@ static double subsampled_divergence(const dpamp_plan *plan, double sigma, double
     double log_excess = -INFINITY;
     for (int hits = 2; hits <= order; hits++) {
         double log_chance =
-            log_choose(order, hits) + hits * log(rate) + (order - hits) * log1p(-rate);
+            dpi_log_binomial(order, hits) + hits * log(rate) + (order - hits) * log1p(-rate);
         double moment = (hits - 1) * participation_divergence(plan, sigma, hits);
-        log_excess = log_add(log_excess, log_chance + log_expm1(moment));
+        log_excess = dpi_log_add(log_excess, log_chance + log_expm1(moment));
     }
     return log_moment(log_excess, order) / (order - 1);
 }
@@ -56,13 +44,13 @@ static double subsampled_divergence(const dpamp_plan *plan, double sigma, double
 static double allocated_divergence(double each, uint64_t chosen, uint64_t steps) {
     double k = (double)chosen;
     double n = (double)steps;
-    double log_draws = log_choose(n, k);
+    double log_draws = dpi_log_binomial(n, k);
     double log_excess = -INFINITY;
     for (uint64_t overlap = 2 * chosen > steps ? 2 * chosen - steps : 1; overlap <= chosen;
          overlap++) {
         double o = (double)overlap;
-        double log_chance = log_choose(k, o) + log_choose(n - k, k - o) - log_draws;
-        log_excess = log_add(log_excess, log_chance + log_expm1(o * each));
+        double log_chance = dpi_log_binomial(k, o) + dpi_log_binomial(n - k, k - o) - log_draws;
+        log_excess = dpi_log_add(log_excess, log_chance + log_expm1(o * each));
     }
     return log_moment(log_excess, n);
 }
@@ -151,7 +139,7 @@ dpamp_status dpi_renyi_bound(const dpi_subject *subject, dpi_query query, bool i
             *bound = 0;
             return DPAMP_OK;
         }
-        log_moment_bound += 1e-12 + (is_classic ? 0 : -tilt * log1p(1 / tilt) - log(order));
+        log_moment_bound += 1e-12 + (is_classic ? 0 : dpi_log_peak(tilt));
         double value = finds_epsilon ? (log_moment_bound - log(query.delta)) / tilt
                                      : log_moment_bound - tilt * query.epsilon * (1 - 1e-15);
         rises = value < best ? 0 : rises + 1;

@@ -1,5 +1,6 @@
 #include "base/fft.h"
 
+#include "base/arithmetic.h"
 #include "base/memory.h"
 
 #include <fftw3.h>
@@ -99,5 +100,5 @@ void dpi_fft_inverse(dpi_fft *fft, const dpi_complex *spectrum) {
  * Accuracy and Stability of Numerical Algorithms, theorem 24.2). Telling the parts apart can
  * double that, and counts with the Hartley steps as two more stages. */
 double dpi_fft_error(int64_t size) {
-    return 14 * 0x1p-53 * (log2((double)size / 2) + 2);
+    return 14 * DPI_ROUND_OFF * (log2((double)size / 2) + 2);
 }

@@ -65,6 +65,13 @@ const char *dpi_dummy_law_name(dpamp_dummy_law law) {
     return law == DPAMP_DUMMIES_POISSON ? "poisson" : "negbin";
 }
 
+dpamp_status dpi_plan_check_sigma(const dpamp_plan *plan) {
+    if (plan->sigma > 0) {
+        return DPAMP_OK;
+    }
+    return DPI_FAIL(DPAMP_INVALID, "sigma", "the plan has no sigma: set one, or calibrate it");
+}
+
 void dpamp_plan_free(dpamp_plan *plan) {
     if (plan != NULL) {
         dpamp_strategy_free(plan->strategy);

@@ -54,6 +54,9 @@ struct dpamp_plan {
 dpamp_status dpi_plan_calibrated(const dpamp_plan *plan, double sigma, dpi_guarantee guarantee,
                                  dpamp_plan **calibrated);
 
+/* Refuses a plan that has no sigma. */
+dpamp_status dpi_plan_check_sigma(const dpamp_plan *plan);
+
 /* Whether there are several submodels, or dropout. */
 bool dpi_split_is_used(const dpi_split *split);
 

@@ -4,8 +4,8 @@
 #include "pld/operations.h"
 
 #include "base/memory.h"
+#include "pld/convolve_kernel.h"
 #include "pld/elementary.h"
-#include "pld/filter_kernel.h"
 
 #include <math.h>
 
@@ -81,7 +81,7 @@ static void apply_run(const pairing *pairs, const gap_run *run, dpamp_direction 
     if (from < to) {
         double *const sums[2] = {work->sums[direction][0] + from - run->drop,
                                  work->sums[direction][1] + from - run->drop + 1};
-        DPI_DISPATCH(work->isa, dpi_filter_pair)
+        DPI_DISPATCH(work->isa, dpi_convolve_pair)
         (work->smaller_masses + from - aligned, run->taps[direction], run->length,
          larger->masses + from - larger->first, to - from, sums);
     }

@@ -7,11 +7,10 @@
 #ifndef DPI_PLD_LAW_H
 #define DPI_PLD_LAW_H
 
+#include "base/arithmetic.h"
 #include "base/context.h"
 
 #include <dpamp/result.h>
-
-#define DPI_ROUND_OFF 0x1p-53
 
 /* Keeps exp(step) far from overflow. */
 #define DPI_MAX_STEP 32.0

@@ -108,10 +108,6 @@ double dpi_cumulant(const dpi_loss_sum *sum, double tilt) {
     return cumulant;
 }
 
-double dpi_log_peak(double tilt) {
-    return -tilt * log1p(1 / tilt) - log1p(tilt);
-}
-
 typedef struct search {
     const dpi_loss_sum *sum;
     double (*objective)(const struct search *goal, double offset);

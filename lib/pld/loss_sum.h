@@ -48,12 +48,8 @@ double dpi_term_cumulant(const dpi_term *term, double step, double tilt);
 /* K(t), rounded up. */
 double dpi_cumulant(const dpi_loss_sum *sum, double tilt);
 
-/* The log of the largest (1 - exp(-x)) exp(-t x), so that the finite losses give a delta of at most
- * exp(K(t) + this - t epsilon). */
-double dpi_log_peak(double tilt);
-
-/* The best of those bounds: the least epsilon for a delta, and the least log delta for an epsilon.
- */
+/* The best bounds by dpi_log_peak: the least epsilon for a delta, and the least log delta for an
+ * epsilon. */
 dpi_tilt dpi_chernoff_epsilon(const dpi_loss_sum *sum, double log_delta);
 dpi_tilt dpi_chernoff_log_delta(const dpi_loss_sum *sum, double epsilon);
 

@@ -1,7 +1,7 @@
 #include "pld/operations.h"
 
 #include "base/memory.h"
-#include "pld/filter_kernel.h"
+#include "pld/convolve_kernel.h"
 
 #include <math.h>
 
@@ -57,7 +57,7 @@ static void convolve_half(const dpi_law *left, const dpi_law *right, dpamp_direc
         int64_t start = from > tap ? from : tap;
         int64_t end = tap + length + right->count - 1 < to ? tap + length + right->count - 1 : to;
         if (start < end) {
-            DPI_DISPATCH(isa, dpi_filter)
+            DPI_DISPATCH(isa, dpi_convolve)
             (values + start - tap, taps + tap, length, end - start, law->masses + start);
         }
     }

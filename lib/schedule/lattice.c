@@ -2,7 +2,7 @@
  * of that block's table, and the first column of every segment. */
 #include "schedule/lattice.h"
 
-#include "schedule/range.h"
+#include "base/arithmetic.h"
 #include "schedule/scoring_kernel.h"
 
 #include <math.h>

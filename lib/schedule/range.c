@@ -1,20 +1,6 @@
 #include "schedule/range.h"
 
-#include <math.h>
-
-static double log_factorial(double n) {
-    int sign = 0;
-    return lgamma_r(n + 1, &sign);
-}
-
-double dpi_log_binomial(double n, double k) {
-    return log_factorial(n) - log_factorial(k) - log_factorial(n - k);
-}
-
-static double log_add(double left, double right) {
-    double larger = fmax(left, right);
-    return isinf(larger) ? larger : larger + log1p(exp(-fabs(left - right)));
-}
+#include "base/arithmetic.h"
 
 /* log E exp(x O), where O counts what two uniform k-subsets of n share. */
 static double log_overlap_moment(uint64_t n, uint64_t k, double x) {
@@ -23,7 +9,7 @@ static double log_overlap_moment(uint64_t n, uint64_t k, double x) {
     for (uint64_t missed = 1; missed <= k && missed <= n - k; missed++) {
         double ways = (double)(k - missed + 1) * (double)(n - k - missed + 1);
         log_mass += log(ways / (double)(missed * missed));
-        total = log_add(total, log_mass + x * (double)(k - missed));
+        total = dpi_log_add(total, log_mass + x * (double)(k - missed));
     }
     return total;
 }
@@ -34,8 +20,8 @@ double dpi_class_log_range(const dpi_shape *shape, uint64_t classes, const doubl
     for (uint64_t d = 0; d < classes; d++) {
         double x = (d < shape->bands ? overlaps[d] : 0) +
                    (classes - d < shape->bands ? overlaps[classes - d] : 0);
-        total =
-            log_add(total, log_overlap_moment(shape->steps / classes, shape->participations, x));
+        total = dpi_log_add(total,
+                            log_overlap_moment(shape->steps / classes, shape->participations, x));
     }
     return total - log((double)classes);
 }
@@ -80,9 +66,9 @@ static double log_expansion(dpi_inclusion inclusion, double one, double two) {
     double total = 0;
     for (uint64_t held = 1; held <= inclusion.most; held++) {
         double j = (double)held;
-        double coefficient = log_add(log((n - j + 1) * one / j) + previous[0],
-                                     log((2 * n - j + 2) * two / j) + previous[1]);
-        total = log_add(total, coefficient + log_chance);
+        double coefficient = dpi_log_add(log((n - j + 1) * one / j) + previous[0],
+                                         log((2 * n - j + 2) * two / j) + previous[1]);
+        total = dpi_log_add(total, coefficient + log_chance);
         previous[1] = previous[0];
         previous[0] = coefficient;
         log_chance +=

@@ -4,8 +4,6 @@
 
 #include "schedule/schedule.h"
 
-double dpi_log_binomial(double n, double k);
-
 /* For a uniform K of the steps in a uniform class modulo `classes`, which is at least b. */
 double dpi_class_log_range(const dpi_shape *shape, uint64_t classes, const double *overlaps);
 

@@ -8,10 +8,7 @@
 #include <inttypes.h>
 
 static dpamp_status check_plan(const dpamp_plan *plan, uint64_t step) {
-    if (plan->sigma == 0) {
-        return DPI_FAIL(DPAMP_INVALID, "sigma",
-                        "the plan has no sigma: calibrate it, or set one in its builder");
-    }
+    DPI_TRY(dpi_plan_check_sigma(plan));
     if (plan->divisor_kind == DPAMP_DIVISOR_CONSTANT && plan->divisor == 0) {
         return DPI_FAIL(DPAMP_INVALID, "divisor",
                         "the plan has no divisor: set one, or a public number of records");

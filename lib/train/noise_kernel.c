@@ -1,12 +1,12 @@
 #include "train/noise_kernel.h"
 
-#include "train/vector.h"
+#include "base/vector.h"
 
 /* Memory sets the pace, and the processor's own prefetching stops at each page, which is a row. */
 static void subtract_row(double *values, double weight, const double *row, const double *coming,
                          size_t count) {
     size_t i = 0;
-    for (; i + DPI_LANES <= count; i += DPI_LANES) {
+    for (; i + DPI_VECTOR_DOUBLES <= count; i += DPI_VECTOR_DOUBLES) {
         __builtin_prefetch(coming + i);
         *(dpi_doubles *)(values + i) -= weight * *(const dpi_doubles *)(row + i);
     }
@@ -27,7 +27,7 @@ void DPI_KERNEL(dpi_solve_row)(const dpamp_strategy *strategy, double *rows, siz
     double diagonal = strategy->coefficients[0];
     double *newest = rows + oldest * stride;
     size_t i = 0;
-    for (; i + DPI_LANES <= count; i += DPI_LANES) {
+    for (; i + DPI_VECTOR_DOUBLES <= count; i += DPI_VECTOR_DOUBLES) {
         *(dpi_doubles *)(newest + i) = *(dpi_doubles *)(normals + i) /= diagonal;
     }
     for (; i < count; i++) {
@@ -38,7 +38,7 @@ void DPI_KERNEL(dpi_solve_row)(const dpamp_strategy *strategy, double *rows, siz
 void DPI_KERNEL(dpi_add_noise)(const double *sums, const double *noise, size_t count,
                                double deviation, double divisor, bool single, void *update) {
     size_t i = 0;
-    for (; i + DPI_LANES <= count; i += DPI_LANES) {
+    for (; i + DPI_VECTOR_DOUBLES <= count; i += DPI_VECTOR_DOUBLES) {
         dpi_doubles value =
             (*(const dpi_doubles *)(sums + i) + deviation * *(const dpi_doubles *)(noise + i)) /
             divisor;
@@ -63,13 +63,13 @@ bool DPI_KERNEL(dpi_all_finite)(const double *values, size_t count) {
     dpi_doubles lanes = {0};
     double total = 0;
     size_t i = 0;
-    for (; i + DPI_LANES <= count; i += DPI_LANES) {
+    for (; i + DPI_VECTOR_DOUBLES <= count; i += DPI_VECTOR_DOUBLES) {
         lanes += 0.0 * *(const dpi_doubles *)(values + i);
     }
     for (; i < count; i++) {
         total += 0.0 * values[i];
     }
-    for (size_t lane = 0; lane < DPI_LANES; lane++) {
+    for (size_t lane = 0; lane < DPI_VECTOR_DOUBLES; lane++) {
         total += lanes[lane];
     }
     return total == 0;

@@ -2,6 +2,7 @@
 #ifndef DPI_TRAIN_SLOTS_H
 #define DPI_TRAIN_SLOTS_H
 
+#include "base/arithmetic.h"
 #include "base/context.h"
 
 typedef struct dpi_slots {
@@ -14,9 +15,5 @@ typedef struct dpi_slots {
 dpamp_status dpi_slots_reserve(const dpamp_context *context, dpi_slots *slots, uint64_t total);
 
 void dpi_slots_free(dpi_slots *slots);
-
-static inline uint64_t dpi_smaller(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
 
 #endif

@@ -1,5 +1,5 @@
+#include "pld/convolve_kernel.h"
 #include "pld/elementary.h"
-#include "pld/filter_kernel.h"
 #include "pld/law.h"
 #include "support/guarantees.h"
 
@@ -51,8 +51,8 @@ START_TEST(every_kernel_gives_the_plain_sums) {
             fill(sums[k], ROOM, &seed);
         }
         const double *values = padded + DPI_MAX_TAPS;
-        DPI_DISPATCH((dpi_isa)_i, dpi_filter)(values, taps, length, count, sums[2]);
-        DPI_DISPATCH((dpi_isa)_i, dpi_filter_pair)
+        DPI_DISPATCH((dpi_isa)_i, dpi_convolve)(values, taps, length, count, sums[2]);
+        DPI_DISPATCH((dpi_isa)_i, dpi_convolve_pair)
         (values, taps, length, gains, count, (double *const[]){sums[0], sums[1]});
         for (int64_t i = 0; i < count; i++) {
             for (int64_t k = 0; k < length; k++) {

@@ -1,5 +1,5 @@
 #include "account/montecarlo/pilot.h"
-#include "account/montecarlo/request.h"
+#include "account/query.h"
 
 #include <dpamp/tally.h>
 #include <inttypes.h>

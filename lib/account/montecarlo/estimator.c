@@ -1,11 +1,11 @@
 #include "account/montecarlo/estimator.h"
 
 #include "account/montecarlo/filter.h"
+#include "base/arithmetic.h"
 
 #include <float.h>
 #include <math.h>
 
-static const double ROUNDING = 0x1p-53;
 static const double MOST_SHIFT = 1e6;
 
 /* No normal from base/gaussian.h is larger. Each lies within NORMAL_ERROR of an exact one, unless
@@ -43,7 +43,7 @@ static double log_moment(const dpi_model *model, const dpi_estimator *estimator)
 
 /* The largest (1 - e^(epsilon - loss)) e^(-order loss), in logarithms. */
 static double log_peak(double order, double epsilon) {
-    return order > 0 ? -order * log1p(1 / order) - log1p(order) - order * epsilon : 0;
+    return dpi_log_peak(order) - order * epsilon;
 }
 
 /* Bounds the logarithm of any cell of a scoring table, given that of any weight. */
@@ -66,7 +66,7 @@ static double loss_error(const dpi_model *model, const dpi_estimator *estimator)
     double largest_exponent = gain * (largest_input + 1) + model->dummies.largest_log_ratio;
     double depth = (double)(shape->steps + model->most_participations + shape->bands);
     return (double)model->most_participations * weight_error +
-           16 * ROUNDING * depth * largest_log_cell(model, largest_exponent);
+           16 * DPI_ROUND_OFF * depth * largest_log_cell(model, largest_exponent);
 }
 
 /* Each normal, each count of dummies and each step of a schedule may differ from an exact draw. A
@@ -81,7 +81,8 @@ static double draw_error(const dpi_model *model, const dpi_estimator *estimator)
         picks += order * (double)(model->most_participations + 2) *
                  largest_log_cell(model, largest_exponent);
     }
-    return (double)shape->steps * (8 * ROUNDING * picks + dpi_dummies_draw_error(&model->dummies));
+    return (double)shape->steps *
+           (8 * DPI_ROUND_OFF * picks + dpi_dummies_draw_error(&model->dummies));
 }
 
 dpi_estimator dpi_estimator_of_order(const dpi_model *model, dpamp_direction direction,

@@ -1,7 +1,7 @@
 /* Fixes a tally's job. */
 #include "account/montecarlo/procedure.h"
-#include "account/montecarlo/request.h"
 #include "account/montecarlo/tally.h"
+#include "account/query.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The tally's file format, which docs/monte-carlo.md describes. */
-#include "account/montecarlo/request.h"
 #include "account/montecarlo/tally.h"
+#include "account/query.h"
 #include "base/json.h"
 
 #include <endian.h>

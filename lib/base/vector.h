@@ -1,11 +1,11 @@
-/* Vectors that may lie anywhere in the host's arrays. Only for kernels. */
-#ifndef DPI_TRAIN_VECTOR_H
-#define DPI_TRAIN_VECTOR_H
+/* Vectors that may lie anywhere in an array. Only for kernels. */
+#ifndef DPI_BASE_VECTOR_H
+#define DPI_BASE_VECTOR_H
 
 #include "base/cpu.h"
 
 enum {
-    DPI_LANES = DPI_VECTOR_BYTES / sizeof(double)
+    DPI_VECTOR_DOUBLES = DPI_VECTOR_BYTES / sizeof(double)
 };
 
 typedef double dpi_doubles __attribute__((vector_size(DPI_VECTOR_BYTES), aligned(8), may_alias));
