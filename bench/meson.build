@@ -1,6 +1,4 @@
 # Each program prints one JSON object; the script of the same name times the peer beside it.
 foreach name : ['accounting', 'montecarlo', 'noise', 'sampler', 'strategy']
-  if import('fs').exists(name + '.c')
-    benchmark(name, executable(name, name + '.c', dependencies: [dpamp_dep, math_dep]), timeout: 0)
-  endif
+  benchmark(name, executable(name, name + '.c', dependencies: [dpamp_dep, math_dep]), timeout: 0)
 endforeach

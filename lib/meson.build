@@ -13,16 +13,19 @@ library_deps = [
 ]
 internal_include = [public_include, include_directories('.')]
 
-found = run_command('find', '.', '-name', '*.c', check: true).stdout().split()
+# Each folder adds to these, and uses only the folders before it.
 sources = []
 kernel_sources = []
-foreach path : found
-  if path.endswith('_kernel.c')
-    kernel_sources += files(path)
-  else
-    sources += files(path)
-  endif
-endforeach
+subdir('base')
+subdir('pld')
+subdir('schedule')
+subdir('strategy')
+subdir('padding')
+subdir('plan')
+subdir('train')
+subdir('account')
+subdir('account/montecarlo')
+subdir('run')
 
 # Kernels are compiled once for each instruction set: see base/cpu.h.
 isa_flags = {'baseline': []}

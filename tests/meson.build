@@ -9,11 +9,54 @@ if get_option('examples')
   subdir('examples')
 endif
 
-suites = run_command(
-  'sh', '-c',
-  'find base pld schedule strategy padding plan train account run -name "*.c" | sed "s/.c$//"',
-  check: true,
-).stdout().split()
+# One Check program each.
+suites = [
+  'base/fft',
+  'base/file',
+  'base/gaussian',
+  'base/json',
+  'base/stream',
+  'pld/arithmetic',
+  'pld/closed_forms',
+  'pld/enumeration',
+  'schedule/scoring',
+  'schedule/subset',
+  'schedule/table',
+  'strategy/error',
+  'strategy/optimize',
+  'strategy/strategy',
+  'padding/count_law',
+  'plan/builder',
+  'plan/file',
+  'plan/settings',
+  'train/batcher',
+  'train/clip',
+  'train/coverage',
+  'train/noise',
+  'train/padder',
+  'train/sampler',
+  'train/sampler_laws',
+  'account/audit',
+  'account/counts',
+  'account/divisor',
+  'account/ledger',
+  'account/optimize',
+  'account/pad',
+  'account/pad_occupancy',
+  'account/properties',
+  'account/queries',
+  'account/montecarlo/answers',
+  'account/montecarlo/error_rate',
+  'account/montecarlo/estimators',
+  'account/montecarlo/filter',
+  'account/montecarlo/tally',
+  'run/checkpoint',
+  'run/ledger',
+  'run/ranks',
+  'run/samples',
+  'run/split',
+  'run/step',
+]
 
 foreach path : suites
   test(

@@ -3,7 +3,12 @@ test_include = include_directories('..')
 test_dep = declare_dependency(
   link_with: static_library(
     'test-support',
-    run_command('sh', '-c', 'ls *.c', check: true).stdout().split(),
+    'certificates.c',
+    'frequencies.c',
+    'guarantees.c',
+    'main.c',
+    'runs.c',
+    'sampled_plan.c',
     include_directories: test_include,
     dependencies: [internal_dep, check_dep],
   ),

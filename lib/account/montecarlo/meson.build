@@ -1,0 +1,23 @@
+sources += files(
+  'answer.c',
+  'batch.c',
+  'certify.c',
+  'choose.c',
+  'classic.c',
+  'confidence.c',
+  'dummies.c',
+  'engine.c',
+  'estimate.c',
+  'estimator.c',
+  'fallback.c',
+  'filter.c',
+  'job.c',
+  'model.c',
+  'pilot.c',
+  'sums.c',
+  'tally.c',
+  'tally_checksum.c',
+  'tally_create.c',
+  'tally_json.c',
+)
+kernel_sources += files('batch_kernel.c', 'filter_kernel.c')

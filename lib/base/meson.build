@@ -1,0 +1,15 @@
+sources += files(
+  'context.c',
+  'cpu.c',
+  'fft.c',
+  'file.c',
+  'gaussian.c',
+  'json.c',
+  'key.c',
+  'memory.c',
+  'method.c',
+  'status.c',
+  'stream.c',
+  'threads.c',
+)
+kernel_sources += files('gaussian_kernel.c')

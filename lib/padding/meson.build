@@ -1,0 +1,1 @@
+sources += files('count_law.c', 'saddle_point.c')

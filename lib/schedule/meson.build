@@ -1,0 +1,20 @@
+sources += files(
+  'allocation.c',
+  'balls_in_bins.c',
+  'cyclic_allocation.c',
+  'cyclic_poisson.c',
+  'fixed.c',
+  'lattice.c',
+  'minsep_allocation.c',
+  'minsep_allocation_wrap.c',
+  'minsep_poisson.c',
+  'nested_allocation.c',
+  'poisson.c',
+  'range.c',
+  'scoring.c',
+  'separated.c',
+  'shape.c',
+  'subset.c',
+  'table.c',
+)
+kernel_sources += files('scoring_kernel.c')
