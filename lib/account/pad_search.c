@@ -20,6 +20,10 @@ enum {
 /* Near its least, the noise is too flat for finer trials to choose a better plan. */
 #define TRIAL_ACCURACY 2e-3
 
+/* A trial costs the root of its steps over its accuracy, so longer runs get rougher ones. */
+#define FINELY_TRIED_STEPS 1e4
+#define ROUGHEST_TRIAL 1e-2
+
 enum {
     USUAL_TRIALS = 40,
     MOST_ROUNDS = 12
@@ -100,7 +104,9 @@ static dpamp_status try_out(search *state, trial *candidate) {
                                 state->with_dummies ? "searching dummies" : "searching rates",
                                 1 - exp(-2.0 * state->trials++ / USUAL_TRIALS)));
     dpi_settings coarse = *state->settings;
-    coarse.accuracy = fmax(coarse.accuracy, TRIAL_ACCURACY);
+    double length = (double)dpamp_plan_steps(state->base) / FINELY_TRIED_STEPS;
+    coarse.accuracy =
+        fmax(coarse.accuracy, clamp(length * TRIAL_ACCURACY, TRIAL_ACCURACY, ROUGHEST_TRIAL));
     coarse.context.progress = NULL;
     dpi_pad_outcome outcome = {0};
     dpamp_status status = calibrate_at(state, &coarse, candidate->at, &outcome);
@@ -108,10 +114,12 @@ static dpamp_status try_out(search *state, trial *candidate) {
     if (status != DPAMP_OK) {
         return status == DPAMP_INACCURATE || status == DPAMP_UNSUPPORTED ? DPAMP_OK : status;
     }
-    candidate->noise = outcome.plan->sigma / outcome.occupancy.records;
+    double sigma = outcome.plan->sigma;
+    candidate->noise = sigma / outcome.occupancy.records;
     dpamp_plan_free(outcome.plan);
     if (candidate->noise < state->best.noise) {
         state->best = *candidate;
+        state->budget.sigma = sigma; /* the guess for the trials that follow */
     }
     return DPAMP_OK;
 }

@@ -26,7 +26,8 @@ typedef enum dpi_unknown {
     DPI_FIND_SIGMA
 } dpi_unknown;
 
-/* Its values have been checked. Methods read sigma here, never from the plan. */
+/* Its values have been checked. Methods read sigma here, never from the plan. Where sigma is the
+ * unknown, it is 0 or a close guess. */
 typedef struct dpi_query {
     dpi_unknown unknown;
     double epsilon;

@@ -88,8 +88,9 @@ static dpamp_status run_search(const dpi_settings *settings, const dpi_subject *
 
 dpamp_status dpi_find_sigma(const dpi_settings *settings, const dpi_subject *subject,
                             dpi_query query, dpamp_result *result) {
-    search state = {.sigma = first_guess(subject, query), .slope = -1.5};
-    if (settings->accuracy < ROUGH_ACCURACY / 2) {
+    bool has_guess = query.sigma > 0;
+    search state = {.sigma = has_guess ? query.sigma : first_guess(subject, query), .slope = -1.5};
+    if (!has_guess && settings->accuracy < ROUGH_ACCURACY / 2) {
         dpi_settings rough = *settings;
         rough.accuracy = ROUGH_ACCURACY;
         DPI_TRY(run_search(&rough, subject, query, &state));
