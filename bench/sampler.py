@@ -34,6 +34,16 @@ def allocation_by_scanning() -> Iterator[Any]:
     return (np.flatnonzero(steps == step) for step in range(1000))
 
 
+def allocation_by_coins() -> Iterator[Any]:
+    """Selection sampling, the method of jax-privacy's unreleased source."""
+    generator = np.random.default_rng()
+    waiting = np.ones(RECORDS, dtype=bool)
+    for steps_left in range(1000, 0, -1):
+        batch = np.flatnonzero(waiting & (generator.random(RECORDS) < 1 / steps_left))
+        waiting[batch] = False
+        yield batch
+
+
 def peer_seconds(batches: Callable[[], Iterable[Any]]) -> float:
     return least_seconds(lambda: sum(map(len, batches())), 1)
 
@@ -61,6 +71,7 @@ def print_speed() -> None:
     bins = batch_selection.BallsInBinsSampling(1024, 256).batch_iterator
     rows = [
         compare("poisson", "jax-privacy", lambda: peer_seconds(lambda: poisson(RECORDS)), ROUNDS),
+        compare("allocation", "NumPy, a coin a step", lambda: peer_seconds(allocation_by_coins), 1),
         compare(
             "allocation", "NumPy, a scan a step", lambda: peer_seconds(allocation_by_scanning), 1
         ),
