@@ -27,11 +27,11 @@ typedef enum dpamp_method {
 } dpamp_method;
 
 /** What an answer is worth. */
-typedef enum dpamp_result_kind {
-    DPAMP_RESULT_BOUND = 0,       /**< A proven upper bound. */
-    DPAMP_RESULT_CERTIFICATE = 1, /**< An upper bound, except with the failure probability. */
-    DPAMP_RESULT_ESTIMATE = 2     /**< An unbiased estimate, and no guarantee. */
-} dpamp_result_kind;
+typedef enum dpamp_kind {
+    DPAMP_KIND_BOUND = 0,       /**< A proven upper bound. */
+    DPAMP_KIND_CERTIFICATE = 1, /**< An upper bound, except with the failure probability. */
+    DPAMP_KIND_ESTIMATE = 2     /**< An unbiased estimate, and no guarantee. */
+} dpamp_kind;
 
 /** Which of two neighbouring data sets the observed run used. A guarantee covers both. */
 typedef enum dpamp_direction {
@@ -70,7 +70,7 @@ DPAMP_API double dpamp_result_direction_delta(const dpamp_result *result,
 DPAMP_API dpamp_method dpamp_result_method(const dpamp_result *result);
 
 /** Returns whether the answer is a bound, a certificate or an estimate. */
-DPAMP_API dpamp_result_kind dpamp_result_get_kind(const dpamp_result *result);
+DPAMP_API dpamp_kind dpamp_result_kind(const dpamp_result *result);
 
 /** Returns the probability that a certificate is wrong, which delta already includes; 0 for a
  * bound. */

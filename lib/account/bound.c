@@ -94,7 +94,7 @@ static dpamp_status bound_once(const dpi_settings *settings, const dpi_subject *
                        .directions = {bound.directions[0], bound.directions[1]},
                        .directions_are_epsilons = finds_epsilon,
                        .method = is_renyi(settings->method) ? settings->method : DPAMP_METHOD_PLD,
-                       .kind = DPAMP_RESULT_BOUND};
+                       .kind = DPAMP_KIND_BOUND};
     dpi_explain(subject, bound.looseness, result);
     return DPAMP_OK;
 }

@@ -60,7 +60,7 @@ typedef struct contest {
 /* Any certificate that was tried could have been the one chosen, so all their failure probabilities
  * count, and each finalist meets a delta that leaves room for them. */
 static dpamp_status prove(dpi_survey *survey, dpi_candidate *candidate, contest *state) {
-    bool is_estimate = candidate->result.kind == DPAMP_RESULT_ESTIMATE;
+    bool is_estimate = candidate->result.kind == DPAMP_KIND_ESTIMATE;
     if (is_estimate || state->certificates > 0) {
         double delta = survey->delta * (1 - MOST_CERTIFICATES * DPI_FAILURE_SHARE);
         state->certificates += is_estimate;
@@ -79,7 +79,7 @@ static dpamp_status hold_contest(dpi_survey *survey, contest *state) {
     dpamp_ranking *ranking = survey->ranking;
     for (uint64_t rank = 0; rank < ranking->count; rank++) {
         dpi_candidate *candidate = &ranking->candidates[rank];
-        bool is_estimate = candidate->result.kind == DPAMP_RESULT_ESTIMATE;
+        bool is_estimate = candidate->result.kind == DPAMP_KIND_ESTIMATE;
         bool may_win = dpi_candidate_rmse(candidate) * (is_estimate ? CERTIFICATE_MARGIN : 1.002) <
                        state->rmse;
         if (may_win && (!is_estimate || (state->certificates < MOST_CERTIFICATES &&
@@ -98,7 +98,7 @@ static dpamp_status crown(dpi_survey *survey, const contest *state) {
     dpamp_plan_free(state->winner->plan);
     winner.result.delta = survey->delta;
     winner.result.samples = survey->samples;
-    if (winner.result.kind == DPAMP_RESULT_CERTIFICATE) {
+    if (winner.result.kind == DPAMP_KIND_CERTIFICATE) {
         winner.result.failure_probability = state->failure;
     }
     *state->winner = candidates[0];

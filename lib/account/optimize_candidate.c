@@ -150,7 +150,7 @@ static dpamp_status estimate_sigma(dpi_survey *survey, dpi_candidate *candidate)
                                        .sigma = dpi_query_at(query, forecast.root).sigma,
                                        .directions = {query.delta, query.delta},
                                        .method = DPAMP_METHOD_MONTE_CARLO,
-                                       .kind = DPAMP_RESULT_ESTIMATE,
+                                       .kind = DPAMP_KIND_ESTIMATE,
                                        .samples = engine.drawn};
     return DPAMP_OK;
 }

@@ -49,7 +49,7 @@ struct dpamp_result {
     double directions[2];
     bool directions_are_epsilons; /* and otherwise deltas */
     dpamp_method method;
-    dpamp_result_kind kind;
+    dpamp_kind kind;
     double failure_probability;
     double standard_error;
     uint64_t samples;

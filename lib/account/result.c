@@ -61,7 +61,7 @@ dpamp_method dpamp_result_method(const dpamp_result *result) {
     return or_no_claim(result)->method;
 }
 
-dpamp_result_kind dpamp_result_get_kind(const dpamp_result *result) {
+dpamp_kind dpamp_result_kind(const dpamp_result *result) {
     return or_no_claim(result)->kind;
 }
 

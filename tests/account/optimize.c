@@ -40,7 +40,7 @@ START_TEST(the_winner_is_proven_and_keeps_the_base_settings) {
     const dpamp_result *result = dpamp_ranking_result(ranking, 0);
     ck_assert_str_eq(dpamp_plan_schedule(winner), "minsep-allocation");
     ck_assert_double_eq(dpamp_plan_divisor(winner), 100);
-    ck_assert_int_eq(dpamp_result_get_kind(result), DPAMP_RESULT_CERTIFICATE);
+    ck_assert_int_eq(dpamp_result_kind(result), DPAMP_KIND_CERTIFICATE);
     ASSERT_BETWEEN(dpamp_ranking_unevenness(ranking, 0), 1.05, 2);
     double delta = 0;
     double unit_rmse = 0;
@@ -94,7 +94,7 @@ START_TEST(a_restricted_search_still_proves_its_winner) {
     sampled_settings base = {"poisson", 30, .participations = _i == 2 ? 2.5 : 2};
     ASSERT_OK(optimize(search_of(base, NULL, 1, 6), _i == 0 ? DPAMP_METHOD_PLD : DPAMP_METHOD_AUTO,
                        100, &ranking));
-    ck_assert_int_eq(dpamp_result_get_kind(dpamp_ranking_result(ranking, 0)), DPAMP_RESULT_BOUND);
+    ck_assert_int_eq(dpamp_result_kind(dpamp_ranking_result(ranking, 0)), DPAMP_KIND_BOUND);
     ck_assert_uint_eq(dpamp_result_samples(dpamp_ranking_result(ranking, 0)), 0);
     ck_assert_double_eq(dpamp_plan_rate(dpamp_ranking_plan(ranking, 0)), base.participations / 30);
     dpamp_ranking_free(ranking);

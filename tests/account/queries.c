@@ -32,7 +32,7 @@ START_TEST(calibration_is_checked_and_tight_at_any_epsilon) {
     double recorded[2];
     ASSERT_OK(dpamp_plan_guarantee(plan, &recorded[0], &recorded[1], NULL));
     ck_assert(recorded[0] == epsilon && recorded[1] == 1e-5 && dpamp_result_sigma(result) == sigma);
-    ck_assert_int_eq(dpamp_result_get_kind(result), DPAMP_RESULT_BOUND);
+    ck_assert_int_eq(dpamp_result_kind(result), DPAMP_KIND_BOUND);
     ck_assert_int_eq(dpamp_result_method(result), DPAMP_METHOD_PLD);
     dpamp_result_free(result);
     dpamp_plan_free(plan);

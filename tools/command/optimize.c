@@ -31,7 +31,7 @@ static dpamp_search *search_from_flags(const arguments *flags) {
 }
 
 static bool is_estimate(const dpamp_ranking *ranking, uint64_t rank) {
-    return dpamp_result_get_kind(dpamp_ranking_result(ranking, rank)) == DPAMP_RESULT_ESTIMATE;
+    return dpamp_result_kind(dpamp_ranking_result(ranking, rank)) == DPAMP_KIND_ESTIMATE;
 }
 
 static void report_candidate(report out, const dpamp_ranking *ranking, uint64_t rank) {

@@ -85,14 +85,14 @@ void report_detail(report out, const char *key, double number) {
 }
 
 void report_provenance(report out, const dpamp_result *result) {
-    static const char *const kinds[] = {[DPAMP_RESULT_BOUND] = "bound",
-                                        [DPAMP_RESULT_CERTIFICATE] = "certificate",
-                                        [DPAMP_RESULT_ESTIMATE] = "estimate"};
+    static const char *const kinds[] = {[DPAMP_KIND_BOUND] = "bound",
+                                        [DPAMP_KIND_CERTIFICATE] = "certificate",
+                                        [DPAMP_KIND_ESTIMATE] = "estimate"};
     bool as_json = out.object != NULL;
-    dpamp_result_kind kind = dpamp_result_get_kind(result);
+    dpamp_kind kind = dpamp_result_kind(result);
     report_text(out, "method", dpamp_method_name(dpamp_result_method(result)));
     report_text(out, "kind", kinds[kind]);
-    if (kind == DPAMP_RESULT_CERTIFICATE || (as_json && kind == DPAMP_RESULT_BOUND)) {
+    if (kind == DPAMP_KIND_CERTIFICATE || (as_json && kind == DPAMP_KIND_BOUND)) {
         report_bound(out, "failure_probability", dpamp_result_failure_probability(result));
     }
     if (as_json || dpamp_result_samples(result) > 0) {

@@ -133,7 +133,7 @@ dpamp_status dpi_certify_classic(dpi_engine *engine, const dpi_settings *setting
                              .sigma = best.sigma,
                              .directions = {value, value},
                              .method = DPAMP_METHOD_MONTE_CARLO_CLASSIC,
-                             .kind = DPAMP_RESULT_CERTIFICATE,
+                             .kind = DPAMP_KIND_CERTIFICATE,
                              .failure_probability = failure,
                              .is_loose = is_capped};
     (void)snprintf(result->note, sizeof result->note,

@@ -64,7 +64,7 @@ dpamp_status dpamp_estimate_delta(const dpamp_accountant *accountant, const dpam
                         dpamp_method_name(method));
     }
     dpamp_result found = {
-        .epsilon = epsilon, .sigma = plan->sigma, .method = method, .kind = DPAMP_RESULT_ESTIMATE};
+        .epsilon = epsilon, .sigma = plan->sigma, .method = method, .kind = DPAMP_KIND_ESTIMATE};
     dpi_engine engine;
     dpamp_status status = dpi_engine_prepare(&engine, &settings, plan);
     if (status == DPAMP_OK) {

@@ -42,7 +42,7 @@ dpamp_result dpi_job_result(const dpi_job *job, const double *bounds, double del
         .delta = delta,
         .sigma = job->query.sigma,
         .method = DPAMP_METHOD_MONTE_CARLO,
-        .kind = is_sampled ? DPAMP_RESULT_CERTIFICATE : DPAMP_RESULT_BOUND,
+        .kind = is_sampled ? DPAMP_KIND_CERTIFICATE : DPAMP_KIND_BOUND,
         .failure_probability = is_sampled ? failure : 0,
     };
     for (int direction = 0; direction < 2; direction++) {

@@ -53,7 +53,7 @@ START_TEST(a_certificate_is_sound_and_tight) {
     ASSERT_BETWEEN(ratio, 1, INFINITY);
     ASSERT_BETWEEN(ratio, 0, looseness[query]);
     ck_assert_int_eq(dpamp_result_method(result), DPAMP_METHOD_MONTE_CARLO);
-    ck_assert_int_eq(dpamp_result_get_kind(result), DPAMP_RESULT_CERTIFICATE);
+    ck_assert_int_eq(dpamp_result_kind(result), DPAMP_KIND_CERTIFICATE);
     ASSERT_BETWEEN(dpamp_result_failure_probability(result) / dpamp_result_delta(result), 0.008,
                    0.012);
     ck_assert(!dpamp_result_is_loose(result));
@@ -107,7 +107,7 @@ START_TEST(a_cap_gives_a_looser_true_answer) {
         dpamp_result *result = answered(accountant, exact_plans[0], query, 1e-6);
         ck_assert_uint_le(dpamp_result_samples(result), caps[i]);
         ASSERT_BETWEEN(answer_of(result, query) / answer_of(exact, query), 0.999, INFINITY);
-        ck_assert_int_ne(dpamp_result_get_kind(result), DPAMP_RESULT_ESTIMATE);
+        ck_assert_int_ne(dpamp_result_kind(result), DPAMP_KIND_ESTIMATE);
         ck_assert(i > 0 || (dpamp_result_is_loose(result) &&
                             strstr(dpamp_result_note(result), "cap") != NULL));
         dpamp_result_free(result);
@@ -125,7 +125,7 @@ START_TEST(without_amplification_the_fallback_meets_the_lower_delta) {
     dpamp_result *lower =
         answered(NULL, (sampled_settings){"fixed", 4, 2, .bands = 2, .dummies = 1000}, 0, 0.99e-5);
     ck_assert_int_eq(dpamp_result_method(result), DPAMP_METHOD_PLD);
-    ck_assert_int_eq(dpamp_result_get_kind(result), DPAMP_RESULT_BOUND);
+    ck_assert_int_eq(dpamp_result_kind(result), DPAMP_KIND_BOUND);
     ck_assert_double_eq(dpamp_result_delta(result), 1e-5);
     ck_assert_double_eq_tol(dpamp_result_sigma(result), dpamp_result_sigma(lower), 1e-4);
     dpamp_result_free(lower);

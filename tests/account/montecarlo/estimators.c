@@ -92,7 +92,7 @@ START_TEST(estimates_match_the_gaussian_mechanism_when_the_schedule_is_forced) {
     }
     ASSERT_BETWEEN((dpamp_result_delta(result) - exact) / dpamp_result_standard_error(result), -4,
                    4);
-    ck_assert_int_eq(dpamp_result_get_kind(result), DPAMP_RESULT_ESTIMATE);
+    ck_assert_int_eq(dpamp_result_kind(result), DPAMP_KIND_ESTIMATE);
     dpamp_result_free(result);
     dpamp_accountant_free(accountant);
     dpamp_plan_free(plan);
