@@ -125,7 +125,8 @@ END_TEST
 
 START_TEST(a_loop_over_no_run_is_an_error) {
     dpamp::run none;
-    ck_assert_str_eq(error_of([&] { dpamp::batches(none).begin(); }).argument(), "run");
+    dpamp::error error = error_of([&] { dpamp::batches(none).begin(); });
+    ck_assert_str_eq(error.argument(), "run");
 }
 END_TEST
 
