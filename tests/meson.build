@@ -49,6 +49,7 @@ suites = [
   'account/montecarlo/error_rate',
   'account/montecarlo/estimators',
   'account/montecarlo/filter',
+  'account/montecarlo/normals',
   'account/montecarlo/tally',
   'run/checkpoint',
   'run/ledger',

@@ -30,7 +30,7 @@ typedef enum dpamp_method {
 typedef enum dpamp_kind {
     DPAMP_KIND_BOUND = 0,       /**< A proven upper bound. */
     DPAMP_KIND_CERTIFICATE = 1, /**< An upper bound, except with the failure probability. */
-    DPAMP_KIND_ESTIMATE = 2     /**< An unbiased estimate, and no guarantee. */
+    DPAMP_KIND_ESTIMATE = 2     /**< An estimate from samples, and no guarantee. */
 } dpamp_kind;
 
 /** Which of two neighbouring data sets the observed run used. A guarantee covers both. */

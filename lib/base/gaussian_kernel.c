@@ -8,89 +8,32 @@
  * bit. A mathematics library promises no such thing from one release to the next. */
 #include "base/gaussian_kernel.h"
 
-#include <endian.h>
+#include "base/chacha_lanes.h"
+
 #include <math.h>
 #include <sodium.h>
 #include <string.h>
 
-typedef uint32_t words __attribute__((vector_size(DPI_VECTOR_BYTES)));
 typedef uint64_t integers __attribute__((vector_size(DPI_VECTOR_BYTES)));
 typedef double reals __attribute__((vector_size(DPI_VECTOR_BYTES)));
 
 enum {
     LANES = DPI_VECTOR_BYTES / sizeof(double),
-    BLOCK_WORDS = 16,
     GROUP_BLOCKS = 16,
-    COUNTER_WORD = 12,
     RUN_BLOCKS = 2 * LANES, /* the blocks that one set of vectors holds */
-    RUN_PAIRS = BLOCK_WORDS / 2,
-    /* With 32 registers, a second run fills the first one's latencies. */
-    RUNS = DPI_VECTOR_BYTES == 64 ? 2 : 1,
-    STATE_WORDS = RUNS * BLOCK_WORDS
+    RUN_PAIRS = DPI_CHACHA_BLOCK_WORDS / 2,
 };
-
-static inline words rotated(words value, int bits) {
-    return value << bits | value >> (32 - bits);
-}
-
-static inline void quarter_round(words *state, int a, int b, int c, int d) {
-    state[a] += state[b];
-    state[d] = rotated(state[d] ^ state[a], 16);
-    state[c] += state[d];
-    state[b] = rotated(state[b] ^ state[c], 12);
-    state[a] += state[b];
-    state[d] = rotated(state[d] ^ state[a], 8);
-    state[c] += state[d];
-    state[b] = rotated(state[b] ^ state[c], 7);
-}
-
-static void chacha20(const words *input, words *output) {
-    words state[STATE_WORDS];
-#pragma GCC unroll 32
-    for (int i = 0; i < STATE_WORDS; i++) {
-        state[i] = input[i];
-    }
-    for (int round = 0; round < 20; round += 2) {
-#pragma GCC unroll 8
-        for (int column = 0; column < 4 * RUNS; column++) {
-            int i = column % 4;
-            quarter_round(&state[column / 4 * (size_t)BLOCK_WORDS], i, 4 + i, 8 + i, 12 + i);
-        }
-#pragma GCC unroll 8
-        for (int column = 0; column < 4 * RUNS; column++) {
-            int i = column % 4;
-            quarter_round(&state[column / 4 * (size_t)BLOCK_WORDS], i, 4 + (i + 1) % 4,
-                          8 + (i + 2) % 4, 12 + (i + 3) % 4);
-        }
-    }
-#pragma GCC unroll 32
-    for (int i = 0; i < STATE_WORDS; i++) {
-        output[i] = state[i] + input[i];
-    }
-}
-
-static void set_key_and_nonce(words *input, const dpamp_key *key, uint64_t nonce) {
-    uint32_t start[BLOCK_WORDS] = {
-        [14] = htole32((uint32_t)nonce), [15] = htole32((uint32_t)(nonce >> 32))};
-    static const uint8_t constant[16] = "expand 32-byte k";
-    memcpy(start, constant, sizeof constant);
-    memcpy(start + 4, key->bytes, sizeof key->bytes);
-    for (int i = 0; i < STATE_WORDS; i++) {
-        input[i] = (words){0} + le32toh(start[i % BLOCK_WORDS]);
-    }
-    sodium_memzero(start, sizeof start);
-}
 
 /* The low halves of the 64-bit lanes take LANES blocks from `block` on, and the high halves the
  * next LANES. `block` is a multiple of 2 * LANES, so nothing carries. */
-static void set_counters(words *input, uint64_t block) {
+static void set_counters(dpi_words *input, uint64_t block) {
     integers lanes = {0};
 #pragma GCC unroll 8
     for (uint64_t i = 0; i < LANES; i++) {
         lanes[i] = i | (i + LANES) << 32;
     }
-    input[COUNTER_WORD] = (words)lanes + (uint32_t)block;
-    input[COUNTER_WORD + 1] = (words){0} + (uint32_t)(block >> 32);
+    input[DPI_CHACHA_COUNTER_WORD] = (dpi_words)lanes + (uint32_t)block;
+    input[DPI_CHACHA_COUNTER_WORD + 1] = (dpi_words){0} + (uint32_t)(block >> 32);
 }
 
 /* Exact below 2^52. */
@@ -156,7 +99,7 @@ static inline void box_muller(const integers *word, reals radius, double *first,
     memcpy(second, &y, sizeof y);
 }
 
-static inline void unpack(const words *keystream, size_t pair, integers *word) {
+static inline void unpack(const dpi_words *keystream, size_t pair, integers *word) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++) {
         word[i] = (integers)keystream[pair / 2 * 4 + i] >> (32 * (pair % 2)) & UINT32_MAX;
@@ -164,7 +107,7 @@ static inline void unpack(const words *keystream, size_t pair, integers *word) {
 }
 
 /* Each stage runs over all the pairs, so that their long chains of operations overlap. */
-static void transform(const words *keystream, reals *radii, double *normals) {
+static void transform(const dpi_words *keystream, reals *radii, double *normals) {
     integers word[4];
 #pragma GCC unroll 8
     for (size_t pair = 0; pair < RUN_PAIRS; pair++) {
@@ -185,20 +128,20 @@ static void transform(const words *keystream, reals *radii, double *normals) {
 
 void DPI_KERNEL(dpi_gaussian_groups)(const dpamp_key *key, uint64_t nonce, uint64_t first_group,
                                      size_t groups, double *normals) {
-    words input[STATE_WORDS];
-    words keystream[STATE_WORDS];
+    dpi_words input[DPI_CHACHA_STATE_WORDS];
+    dpi_words keystream[DPI_CHACHA_STATE_WORDS];
     reals radii[RUN_PAIRS];
-    set_key_and_nonce(input, key, nonce);
+    dpi_chacha_start(input, key, nonce);
     for (size_t block = 0; block < groups * GROUP_BLOCKS; block += RUN_BLOCKS) {
-        size_t run = block / RUN_BLOCKS % RUNS;
+        size_t run = block / RUN_BLOCKS % DPI_CHACHA_RUNS;
         if (run == 0) {
-            for (size_t i = 0; i < RUNS; i++) {
-                set_counters(input + i * BLOCK_WORDS,
+            for (size_t i = 0; i < DPI_CHACHA_RUNS; i++) {
+                set_counters(input + i * DPI_CHACHA_BLOCK_WORDS,
                              first_group * GROUP_BLOCKS + block + i * RUN_BLOCKS);
             }
-            chacha20(input, keystream);
+            dpi_chacha(20, input, keystream);
         }
-        transform(keystream + run * BLOCK_WORDS, radii,
+        transform(keystream + run * DPI_CHACHA_BLOCK_WORDS, radii,
                   normals + block / GROUP_BLOCKS * DPI_GAUSSIAN_GROUP + block % GROUP_BLOCKS);
     }
     sodium_memzero(input, sizeof input);

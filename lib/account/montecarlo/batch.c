@@ -1,6 +1,6 @@
 #include "account/montecarlo/batch.h"
 
-#include "base/gaussian.h"
+#include "account/montecarlo/normals_kernel.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -10,7 +10,7 @@ static const uint64_t BLOCKS_PER_BATCH = UINT64_C(1) << 28;
 
 /* Rounded up to whole groups of normals. */
 static uint64_t padded_steps(const dpi_model *model) {
-    const uint64_t group = DPI_GAUSSIAN_GROUP / DPI_LANES;
+    const uint64_t group = DPI_NORMALS_GROUP;
     return (model->plan->shape.steps + group - 1) / group * group;
 }
 
@@ -21,7 +21,7 @@ static uint64_t scoring_cells(const dpi_model *model) {
 
 static uint64_t workspace_rows(const dpi_model *model) {
     const dpi_shape *shape = &model->plan->shape;
-    uint64_t dummy_rows = padded_steps(model) + padded_steps(model) / sizeof(double);
+    uint64_t dummy_rows = padded_steps(model) + padded_steps(model) / sizeof(double) + 1;
     return 3 * padded_steps(model) + dpi_filter_size(shape->steps, shape->bands) +
            scoring_cells(model) + (dpi_model_has_dummies(model) ? dummy_rows : 0) +
            model->most_participations;
@@ -72,13 +72,21 @@ typedef struct drawing {
     dpi_stream stream;
 } drawing;
 
+/* Only a tilt needs the means apart from the noise. Otherwise they go into the normals, over sigma,
+ * which spares two passes over memory. */
+static bool keeps_means(const drawing *state) {
+    return state->estimator->direction == DPAMP_DIRECTION_REMOVE && state->estimator->order > 0;
+}
+
 static void take_part(const drawing *state, int lane, uint64_t step) {
     const double *coefficients = state->model->plan->strategy->coefficients;
-    dpi_lanes *means = state->workspace->means + step;
+    double scale = keeps_means(state) ? 1 : 1 / state->estimator->sigma;
+    dpi_lanes *means =
+        (keeps_means(state) ? state->workspace->means : state->workspace->normals) + step;
     uint64_t left = state->shape->steps - step;
     uint64_t length = left < state->shape->bands ? left : state->shape->bands;
     for (uint64_t i = 0; i < length; i++) {
-        means[i].at[lane] += coefficients[i];
+        means[i].at[lane] += scale * coefficients[i];
     }
     if (state->workspace->visits != NULL) {
         state->workspace->visits[step][lane]++;
@@ -110,11 +118,10 @@ static void add_plain_schedule(drawing *state) {
 }
 
 /* Scores exp((C'y - offsets) / sigma^2) times the factors. */
-static void score(const drawing *state, const dpi_lanes *normals, const double *offsets,
-                  double *log_scores) {
+static void score(const drawing *state, dpi_filter_input input, double *log_scores) {
     dpi_workspace *workspace = state->workspace;
-    double sigma = state->estimator->sigma;
-    dpi_filter_input input = {workspace->means, normals, sigma, offsets, 1 / (sigma * sigma)};
+    input.common = state->model->mean;
+    input.scale = 1 / (state->estimator->sigma * state->estimator->sigma);
     DPI_DISPATCH(state->source->isa, dpi_filter_apply)
     (&state->source->filter, &input, workspace->transform, workspace->exponents);
     dpi_score(&workspace->scorer, workspace->exponents, workspace->factors, log_scores);
@@ -128,30 +135,43 @@ static void add_tilted_schedule(drawing *state, double *log_normalisers) {
                 state->model->dummies.moment_ratios[workspace->visits[step][lane]];
         }
     }
-    score(state, NULL, NULL, log_normalisers);
+    score(state, (dpi_filter_input){.values = workspace->means, .gain = 1}, log_normalisers);
     workspace->scorer.scoring->tilted_draw(&workspace->scorer, &state->stream, &workspace->drawn);
     add_drawn(state, state->shape->steps);
 }
 
-/* Adds the noise and the dummies to the means, and writes log L. */
-static void observe(drawing *state, double *log_ratios) {
+static void draw_normals(const drawing *state) {
+    uint64_t groups = padded_steps(state->model) / DPI_NORMALS_GROUP;
+    DPI_DISPATCH(state->source->isa, dpi_sample_normals)
+    (&state->source->normals_key, state->stream.nonce, state->index * groups, groups,
+     state->workspace->normals);
+}
+
+/* Draws the dummies, and writes log L for the normals plus `shift` times the mean output. */
+static void observe(drawing *state, double shift, double *log_ratios) {
     dpi_workspace *workspace = state->workspace;
-    uint64_t normals = padded_steps(state->model) * DPI_LANES;
-    dpi_gaussian_fill(state->source->isa, &state->source->normals_key, state->stream.nonce,
-                      state->index * normals, normals, (double *)workspace->normals);
     for (uint64_t step = 0; workspace->factors != NULL && step < state->shape->steps; step++) {
         for (int lane = 0; lane < DPI_LANES; lane++) {
             workspace->factors[step].at[lane] = dpi_dummies_draw(
                 &state->model->dummies, workspace->visits[step][lane], &state->stream);
         }
     }
-    score(state, workspace->normals, state->model->half_norms, log_ratios);
+    dpi_filter_input input = {.values = workspace->normals,
+                              .gain = state->estimator->sigma,
+                              .means = keeps_means(state) ? workspace->means : NULL,
+                              .shift = shift,
+                              .offsets = state->model->half_norms};
+    score(state, input, log_ratios);
 }
 
 /* The weight is L^-order times the normalisers. */
 static void draw_remove(drawing *state, dpi_batch *batch) {
     const dpi_estimator *estimator = state->estimator;
-    memset(state->workspace->means, 0, state->shape->steps * sizeof(dpi_lanes));
+    if (keeps_means(state)) {
+        memset(state->workspace->means, 0, state->shape->steps * sizeof(dpi_lanes));
+    } else {
+        draw_normals(state);
+    }
     add_plain_schedule(state);
     for (uint64_t tilt = 1; tilt <= (uint64_t)estimator->order; tilt++) {
         double log_normalisers[DPI_LANES];
@@ -163,7 +183,10 @@ static void draw_remove(drawing *state, dpi_batch *batch) {
             memcpy(batch->log_reference_weights, batch->log_weights, sizeof batch->log_weights);
         }
     }
-    observe(state, batch->losses);
+    if (keeps_means(state)) {
+        draw_normals(state); /* only now, because the tilts' weights used their memory */
+    }
+    observe(state, 0, batch->losses);
     for (int lane = 0; lane < DPI_LANES; lane++) {
         batch->log_weights[lane] -= estimator->order * batch->losses[lane];
         batch->log_reference_weights[lane] -= estimator->reference_order * batch->losses[lane];
@@ -181,12 +204,13 @@ static double log_shift_weight(const drawing *state, double order, double mean_e
 
 static void draw_add(drawing *state, dpi_batch *batch) {
     const dpi_estimator *estimator = state->estimator;
-    DPI_DISPATCH(state->source->isa, dpi_lanes_broadcast)
-    (state->model->mean, -estimator->order, state->shape->steps, state->workspace->means);
-    observe(state, batch->losses);
-    dpi_lanes exponent;
-    DPI_DISPATCH(state->source->isa, dpi_lanes_dot)
-    (state->workspace->exponents, state->model->marginals, state->shape->steps, &exponent);
+    draw_normals(state);
+    observe(state, -estimator->order, batch->losses);
+    dpi_lanes exponent = {{0}};
+    if (estimator->order > 0) {
+        DPI_DISPATCH(state->source->isa, dpi_lanes_dot)
+        (state->workspace->exponents, state->model->marginals, state->shape->steps, &exponent);
+    }
     for (int lane = 0; lane < DPI_LANES; lane++) {
         batch->losses[lane] = -batch->losses[lane];
         batch->log_weights[lane] = log_shift_weight(state, estimator->order, exponent.at[lane]);

@@ -44,7 +44,4 @@ dpi_batch dpi_batch_draw(const dpi_source *source, dpi_workspace *workspace,
 DPI_DECLARE_KERNEL(void, dpi_lanes_dot, const dpi_lanes *values, const double *factors,
                    uint64_t count, dpi_lanes *total);
 
-DPI_DECLARE_KERNEL(void, dpi_lanes_broadcast, const double *values, double factor, uint64_t count,
-                   dpi_lanes *lanes);
-
 #endif

@@ -13,14 +13,3 @@ void DPI_KERNEL(dpi_lanes_dot)(const dpi_lanes *values, const double *factors, u
         dpi_lanes_set(total, part, sums[part]);
     }
 }
-
-void DPI_KERNEL(dpi_lanes_broadcast)(const double *values, double factor, uint64_t count,
-                                     dpi_lanes *lanes) {
-    for (uint64_t i = 0; i < count; i++) {
-        dpi_vector value = (dpi_vector){0} + factor * values[i];
-#pragma GCC unroll 8
-        for (int part = 0; part < DPI_PARTS; part++) {
-            dpi_lanes_set(&lanes[i], part, value);
-        }
-    }
-}

@@ -7,7 +7,7 @@
 uint64_t dpi_filter_size(uint64_t steps, uint64_t bands) {
     uint64_t best = 0;
     double least_work = INFINITY;
-    for (uint64_t size = 8; size < 64 * bands; size *= 4) {
+    for (uint64_t size = 32; size < 64 * bands; size *= 4) {
         if (size >= bands) {
             double blocks = ceil((double)steps / (double)(size - bands + 1));
             double work = blocks * (double)size * (log2((double)size) + 2);

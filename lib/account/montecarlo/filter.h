@@ -3,27 +3,24 @@
 #ifndef DPI_ACCOUNT_MONTECARLO_FILTER_H
 #define DPI_ACCOUNT_MONTECARLO_FILTER_H
 
-#include "base/status.h"
+#include "base/fft.h"
 #include "schedule/lanes.h"
-
-typedef struct dpi_complex {
-    double real;
-    double imaginary;
-} dpi_complex;
 
 typedef struct dpi_filter {
     uint64_t steps;
     uint64_t bands;
-    uint64_t size;         /* of one transform: twice a power of 4 */
+    uint64_t size;         /* of one transform: twice a power of 4, from 32 */
     dpi_complex *roots;    /* exp(-2 pi i k / size) */
     dpi_complex *spectrum; /* of the coefficients, over size, in the transform's own order */
 } dpi_filter;
 
-/* Asks for scale (C'y - offsets), where y = means + sigma normals. */
+/* Asks for scale (C'y - offsets), where y = gain values + means + shift common. */
 typedef struct dpi_filter_input {
-    const dpi_lanes *means;
-    const dpi_lanes *normals; /* NULL for none */
-    double sigma;
+    const dpi_lanes *values;
+    double gain;
+    const dpi_lanes *means; /* NULL for none */
+    const double *common;   /* the same in every lane */
+    double shift;
     const double *offsets; /* NULL for none */
     double scale;
 } dpi_filter_input;

@@ -20,4 +20,4 @@ sources += files(
   'tally_create.c',
   'tally_json.c',
 )
-kernel_sources += files('batch_kernel.c', 'filter_kernel.c')
+kernel_sources += files('batch_kernel.c', 'filter_kernel.c', 'normals_kernel.c')

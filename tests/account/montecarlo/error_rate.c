@@ -77,12 +77,18 @@ START_TEST(the_tails_bound_a_delta_far_below_one_over_the_samples) {
         dpi_estimator_of_order(&engine.source.model, DPAMP_DIRECTION_ADD, 1.5, 0.8, 0);
     dpi_estimator tilted =
         dpi_estimator_narrowest(&engine.source.model, DPAMP_DIRECTION_ADD, 1.5, 0.8);
-    dpi_sums sums[2] = {{0}, {0}};
-    ASSERT_OK(dpi_engine_draw(&engine, &plain, DPI_USE_TESTS, 0, 200000, &sums[0]));
-    ASSERT_OK(dpi_engine_draw(&engine, &tilted, DPI_USE_ESTIMATE, 0, 20000, &sums[1]));
-    double bound = dpi_tails_bound(&plain, &sums[0], 1e-8);
-    ASSERT_BETWEEN(bound, dpi_sums_mean(&sums[1]) + 4 * dpi_sums_standard_error(&sums[1]), 1);
-    ASSERT_BETWEEN(bound, 0, 0.1 / 200000);
+    dpi_sums truth = {0};
+    ASSERT_OK(dpi_engine_draw(&engine, &tilted, DPI_USE_ESTIMATE, 0, 20000, &truth));
+    /* Every bound must hold. How tight one is depends on its draws, so their mean is judged. */
+    double mean_bound = 0;
+    for (uint64_t trial = 0; trial < 10; trial++) {
+        dpi_sums sums = {0};
+        ASSERT_OK(dpi_engine_draw(&engine, &plain, DPI_USE_TESTS + trial, 0, 200000, &sums));
+        double bound = dpi_tails_bound(&plain, &sums, 1e-8);
+        ASSERT_BETWEEN(bound, dpi_sums_mean(&truth) + 4 * dpi_sums_standard_error(&truth), 1);
+        mean_bound += bound / 10;
+    }
+    ASSERT_BETWEEN(mean_bound, 0, 0.1 / 200000);
     dpi_engine_release(&engine);
     dpamp_plan_free(plan);
 }

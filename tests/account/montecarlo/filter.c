@@ -28,7 +28,7 @@ START_TEST(the_filter_is_the_dense_product_with_the_same_bits_on_every_instructi
 
     dpi_filter filter;
     ASSERT_OK(dpi_filter_prepare(&filter, coefficients, bands, steps));
-    dpi_filter_input input = {means, normals, 0.5, offsets, 2};
+    dpi_filter_input input = {normals, 0.5, means, coefficients, -0.25, offsets, 2};
     for (int isa = 0; isa <= (int)dpi_best_isa(); isa++) {
         DPI_DISPATCH(isa, dpi_filter_apply)(&filter, &input, means + 4 * steps, outputs[isa > 0]);
         ck_assert_mem_eq(outputs[isa > 0], outputs[0], steps * sizeof(dpi_lanes));
@@ -39,7 +39,8 @@ START_TEST(the_filter_is_the_dense_product_with_the_same_bits_on_every_instructi
             double exact = -offsets[step];
             for (uint64_t i = 0; i < bands && step + i < steps; i++) {
                 exact += coefficients[i] *
-                         (means[step + i].at[lane] + input.sigma * normals[step + i].at[lane]);
+                         (means[step + i].at[lane] + input.gain * normals[step + i].at[lane] +
+                          input.shift * input.common[step + i]);
             }
             ASSERT_BETWEEN(outputs[0][step].at[lane] - input.scale * exact, -allowed, allowed);
         }

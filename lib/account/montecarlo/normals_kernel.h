@@ -1,0 +1,21 @@
+/* Standard normals for accounting, which need not be secret and whose error can be charged. They
+ * are made in single precision from ChaCha8, over twice as fast as a run's noise. */
+#ifndef DPI_ACCOUNT_MONTECARLO_NORMALS_KERNEL_H
+#define DPI_ACCOUNT_MONTECARLO_NORMALS_KERNEL_H
+
+#include "base/key.h"
+#include "schedule/lanes.h"
+
+/* The steps that are filled at a time. */
+#define DPI_NORMALS_GROUP UINT64_C(20)
+
+/* No normal is larger. Each lies within the error of an exact one, unless the uniform behind its
+ * pair is below 2^-50. */
+#define DPI_LARGEST_NORMAL 9.6
+#define DPI_NORMAL_ERROR 0x1p-17
+
+/* Saved tallies depend on which normals a key, a nonce and a group give. */
+DPI_DECLARE_KERNEL(void, dpi_sample_normals, const dpamp_key *key, uint64_t nonce,
+                   uint64_t first_group, uint64_t groups, dpi_lanes *normals);
+
+#endif
