@@ -1,6 +1,7 @@
 #include "account/montecarlo/batch.h"
 
 #include "account/montecarlo/normals_kernel.h"
+#include "base/gaussian.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -10,7 +11,8 @@ static const uint64_t BLOCKS_PER_BATCH = UINT64_C(1) << 28;
 
 /* Rounded up to whole groups of normals. */
 static uint64_t padded_steps(const dpi_model *model) {
-    const uint64_t group = DPI_NORMALS_GROUP;
+    uint64_t group =
+        dpi_model_has_quick_normals(model) ? DPI_NORMALS_GROUP : DPI_GAUSSIAN_GROUP / DPI_LANES;
     return (model->plan->shape.steps + group - 1) / group * group;
 }
 
@@ -141,10 +143,17 @@ static void add_tilted_schedule(drawing *state, double *log_normalisers) {
 }
 
 static void draw_normals(const drawing *state) {
-    uint64_t groups = padded_steps(state->model) / DPI_NORMALS_GROUP;
-    DPI_DISPATCH(state->source->isa, dpi_sample_normals)
-    (&state->source->normals_key, state->stream.nonce, state->index * groups, groups,
-     state->workspace->normals);
+    const dpi_source *source = state->source;
+    dpi_lanes *normals = state->workspace->normals;
+    uint64_t steps = padded_steps(state->model);
+    if (dpi_model_has_quick_normals(state->model)) {
+        uint64_t groups = steps / DPI_NORMALS_GROUP;
+        DPI_DISPATCH(source->isa, dpi_sample_normals)
+        (&source->normals_key, state->stream.nonce, state->index * groups, groups, normals);
+    } else {
+        dpi_gaussian_fill(source->isa, &source->normals_key, state->stream.nonce,
+                          state->index * steps * DPI_LANES, steps * DPI_LANES, (double *)normals);
+    }
 }
 
 /* Draws the dummies, and writes log L for the normals plus `shift` times the mean output. */

@@ -9,6 +9,11 @@
 
 static const double MOST_SHIFT = 1e6;
 
+/* No normal from either generator is larger. One from base/gaussian.h lies within NORMAL_ERROR of
+ * an exact one, unless the uniform behind its pair is below 2^-50. */
+static const double LARGEST_NORMAL = 10.2;
+static const double NORMAL_ERROR = 0x1p-25;
+
 /* log A(index / sigma^2), which bounds the normaliser after `index` schedules. */
 static double log_normaliser_bound(const dpi_model *model, double sigma, uint64_t index) {
     const dpi_shape *shape = &model->plan->shape;
@@ -55,9 +60,11 @@ static double largest_log_cell(const dpi_model *model, double largest_exponent) 
 static double loss_error(const dpi_model *model, const dpi_estimator *estimator) {
     const dpi_shape *shape = &model->plan->shape;
     double gain = model->coefficient_sum / (estimator->sigma * estimator->sigma);
-    double largest_input = DPI_LARGEST_NORMAL * estimator->sigma + estimator->order + 1;
+    double largest_input = LARGEST_NORMAL * estimator->sigma + estimator->order + 1;
+    double normal_error =
+        dpi_model_has_quick_normals(model) ? DPI_QUICK_NORMAL_ERROR : NORMAL_ERROR;
     double weight_error = gain * (largest_input * dpi_filter_error(shape->steps, shape->bands) +
-                                  DPI_NORMAL_ERROR * estimator->sigma) +
+                                  normal_error * estimator->sigma) +
                           0x1p-36 + 2 * dpi_dummies_draw_error(&model->dummies);
     double largest_exponent = gain * (largest_input + 1) + model->dummies.largest_log_ratio;
     double depth = (double)(shape->steps + model->most_participations + shape->bands);

@@ -28,6 +28,12 @@ dpamp_status dpi_model_prepare(dpi_model *model, const dpamp_context *context,
                                const dpamp_plan *plan);
 void dpi_model_release(dpi_model *model);
 
+/* A loss gathers the normals' error this many times, over sigma. Past 128 the charge for single
+ * precision would begin to show in the answer, so such plans draw the normals of a run. */
+static inline bool dpi_model_has_quick_normals(const dpi_model *model) {
+    return (double)model->most_participations * model->coefficient_sum <= 128;
+}
+
 /* A scorer that has no arrays yet. */
 dpi_scorer dpi_model_scorer(const dpi_model *model);
 

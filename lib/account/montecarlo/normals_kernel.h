@@ -9,10 +9,8 @@
 /* The steps that are filled at a time. */
 #define DPI_NORMALS_GROUP UINT64_C(20)
 
-/* No normal is larger. Each lies within the error of an exact one, unless the uniform behind its
- * pair is below 2^-50. */
-#define DPI_LARGEST_NORMAL 9.6
-#define DPI_NORMAL_ERROR 0x1p-17
+/* Each lies within this of an exact normal, unless the uniform behind its pair is below 2^-50. */
+#define DPI_QUICK_NORMAL_ERROR 0x1p-17
 
 /* Saved tallies depend on which normals a key, a nonce and a group give. */
 DPI_DECLARE_KERNEL(void, dpi_sample_normals, const dpamp_key *key, uint64_t nonce,

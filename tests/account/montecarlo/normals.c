@@ -1,6 +1,8 @@
+#include "account/montecarlo/estimator.h"
 #include "account/montecarlo/normals_kernel.h"
 #include "support/frequencies.h"
 #include "support/guarantees.h"
+#include "support/sampled_plan.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -104,8 +106,24 @@ START_TEST(the_law_is_standard_normal) {
 }
 END_TEST
 
+/* The second plan has up to 5,000 participations, each of which would be charged. */
+START_TEST(the_charge_for_rounding_stays_small) {
+    dpamp_plan *plan = sampled_plan((sampled_settings){
+        .schedule = "minsep-poisson", .steps = _i ? 10000 : 100, .participations = 4, .bands = 2});
+    dpamp_context context = dpi_context_or_default(NULL);
+    dpi_model model;
+    ASSERT_OK(dpi_model_prepare(&model, &context, plan));
+    ck_assert(dpi_model_has_quick_normals(&model) == (_i == 0));
+    ASSERT_BETWEEN(dpi_estimator_of_order(&model, DPAMP_DIRECTION_ADD, 1, 1, 0).loss_error, 0,
+                   1e-2);
+    dpi_model_release(&model);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_reference_block_is_libsodiums_at_twenty_rounds);
     tcase_add_loop_test(tests, each_normal_is_within_the_charged_error, 0, (int)dpi_best_isa() + 1);
+    tcase_add_loop_test(tests, the_charge_for_rounding_stays_small, 0, 2);
     tcase_add_test(tests, the_law_is_standard_normal);
 }
