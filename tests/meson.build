@@ -50,6 +50,7 @@ suites = [
   'account/montecarlo/estimators',
   'account/montecarlo/filter',
   'account/montecarlo/normals',
+  'account/montecarlo/rounding',
   'account/montecarlo/tally',
   'run/checkpoint',
   'run/ledger',

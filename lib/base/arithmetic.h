@@ -5,8 +5,9 @@
 #include <math.h>
 #include <stdint.h>
 
-/* The most relative error in one operation on doubles. */
+/* The most relative error in one operation on doubles, and on floats. */
 #define DPI_ROUND_OFF 0x1p-53
+#define DPI_SINGLE_ROUND_OFF 0x1p-24
 
 static inline uint64_t dpi_smaller(uint64_t a, uint64_t b) {
     return a < b ? a : b;

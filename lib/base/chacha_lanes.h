@@ -2,8 +2,8 @@
 #ifndef DPI_BASE_CHACHA_LANES_H
 #define DPI_BASE_CHACHA_LANES_H
 
-#include "base/cpu.h"
 #include "base/key.h"
+#include "base/vector.h"
 
 #include <endian.h>
 #include <sodium.h>
@@ -20,6 +20,14 @@ enum {
 };
 
 static inline dpi_words dpi_rotated(dpi_words value, int bits) {
+#if DPI_VECTOR_BYTES == 32
+    /* AVX2 has no rotation, but moves whole bytes in one instruction instead of three. */
+    if (bits == 8 || bits == 16) {
+        const uint32_t order = bits == 8 ? 0x02010003 : 0x01000302;
+        const dpi_words starts = (dpi_words){0, 4, 8, 12, 0, 4, 8, 12} * 0x01010101;
+        return (dpi_words)_mm256_shuffle_epi8((__m256i)value, (__m256i)(starts + order));
+    }
+#endif
     return value << bits | value >> (32 - bits);
 }
 

@@ -1,14 +1,60 @@
-/* Vectors that may lie anywhere in an array. Only for kernels. */
+/* Vectors that may lie anywhere in an array, and what compilers do not do well with them unaided.
+ * Only for kernels. */
 #ifndef DPI_BASE_VECTOR_H
 #define DPI_BASE_VECTOR_H
 
 #include "base/cpu.h"
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 enum {
     DPI_VECTOR_DOUBLES = DPI_VECTOR_BYTES / sizeof(double)
 };
 
 typedef double dpi_doubles __attribute__((vector_size(DPI_VECTOR_BYTES), aligned(8), may_alias));
+
+/* As many floats as dpi_doubles has doubles, and a whole register of them. */
 typedef float dpi_floats __attribute__((vector_size(DPI_VECTOR_BYTES / 2), aligned(4), may_alias));
+typedef float dpi_singles __attribute__((vector_size(DPI_VECTOR_BYTES), aligned(4), may_alias));
+
+/* gcc 12 converts each half apart. */
+static inline dpi_doubles dpi_widened(dpi_floats values) {
+#if defined(__AVX512F__)
+    return _mm512_cvtps_pd(values);
+#elif defined(__AVX2__)
+    return _mm256_cvtps_pd(values);
+#else
+    return __builtin_convertvector(values, dpi_doubles);
+#endif
+}
+
+static inline dpi_doubles dpi_fused_doubles(dpi_doubles a, dpi_doubles b, dpi_doubles c) {
+#if defined(__AVX512F__)
+    return _mm512_fmadd_pd(a, b, c);
+#elif defined(__AVX2__)
+    return _mm256_fmadd_pd(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+static inline dpi_singles dpi_fused_singles(dpi_singles a, dpi_singles b, dpi_singles c) {
+#if defined(__AVX512F__)
+    return _mm512_fmadd_ps(a, b, c);
+#elif defined(__AVX2__)
+    return _mm256_fmadd_ps(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+/* a b + c, rounded once from AVX2 on and otherwise twice, so never for a run's noise. `b` and `c`
+ * may be scalars: subtracting a zero vector spreads them, at no cost. */
+#define DPI_FUSED(a, b, c)                                                                         \
+    _Generic((a)[0], double                                                                        \
+             : dpi_fused_doubles, float                                                            \
+             : dpi_fused_singles)(a, (b) - (__typeof__(a)){0}, (c) - (__typeof__(a)){0})
 
 #endif

@@ -2,10 +2,6 @@
 
 #include "base/vector.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
 #define LANES ((int64_t)DPI_VECTOR_DOUBLES)
 
 /* Enough independent sums to hide the latency of a multiply-add. */
@@ -20,16 +16,6 @@ static inline dpi_doubles load(const double *values) {
 
 static inline void add_to(double *sums, dpi_doubles terms) {
     *(dpi_doubles *)sums += terms;
-}
-
-static inline dpi_doubles multiply_add(double factor, dpi_doubles values, dpi_doubles sums) {
-#if defined(__AVX512F__)
-    return _mm512_fmadd_pd(_mm512_set1_pd(factor), values, sums);
-#elif defined(__AVX2__)
-    return _mm256_fmadd_pd(_mm256_set1_pd(factor), values, sums);
-#else
-    return factor * values + sums;
-#endif
 }
 
 static inline double convolve_one(const double *values, const double *taps, int64_t stride,
@@ -47,7 +33,7 @@ UNROLLED void convolve_block(const double *values, const double *taps, int64_t l
     for (int64_t k = 0; k < length; k++) {
 #pragma GCC unroll 4
         for (int v = 0; v < vectors; v++) {
-            block[v] = multiply_add(taps[k], load(values + v * LANES - k), block[v]);
+            block[v] = DPI_FUSED(load(values + v * LANES - k), taps[k], block[v]);
         }
     }
 #pragma GCC unroll 4
@@ -78,8 +64,8 @@ UNROLLED void convolve_pair_block(const double *values, const double *taps, int6
 #pragma GCC unroll 4
         for (int v = 0; v < vectors; v++) {
             dpi_doubles shifted = load(values + v * LANES - k);
-            lower_block[v] = multiply_add(taps[2 * k], shifted, lower_block[v]);
-            upper_block[v] = multiply_add(taps[2 * k + 1], shifted, upper_block[v]);
+            lower_block[v] = DPI_FUSED(shifted, taps[2 * k], lower_block[v]);
+            upper_block[v] = DPI_FUSED(shifted, taps[2 * k + 1], upper_block[v]);
         }
     }
 #pragma GCC unroll 4

@@ -45,15 +45,7 @@ static double unit_of(const dpi_scorer *scorer) {
 void dpi_lattice_score(const dpi_scorer *scorer, double *log_scores) {
     dpi_lattice lattice = lattice_of(scorer);
     double unit = unit_of(scorer);
-    for (uint64_t block = 0; block < lattice.blocks; block++) {
-        /* A block's table starts with its total, and the next block's writes over the rest. */
-        dpi_columns columns = {.weights = scorer->weights + block,
-                               .unit = unit,
-                               .is_pinned = block < lattice.pinned_blocks,
-                               .end = lattice.spare + 1,
-                               .cells = scorer->cells + block};
-        DPI_DISPATCH(scorer->isa, dpi_lattice_table)(scorer, &lattice, &columns);
-    }
+    DPI_DISPATCH(scorer->isa, dpi_lattice_totals)(scorer, &lattice, unit);
     dpi_lanes total;
     DPI_DISPATCH(scorer->isa, dpi_sum_cells)(scorer, scorer->cells, lattice.blocks, 1, &total);
     double log_count = dpi_lattice_log_rarity(scorer) + log(unit);
@@ -84,7 +76,8 @@ static void gather(const dpi_scorer *scorer, const uint64_t *blocks, dpi_lattice
     uint64_t last = (scorer->shape->participations - 1) * lattice->gap + lattice->spare;
     for (uint64_t i = 0; i <= last; i++) {
         for (int lane = 0; lane < DPI_LANES; lane++) {
-            gathered[i].at[lane] = scorer->weights[blocks[lane] + i * lattice->stride].at[lane];
+            gathered[i].at[lane] =
+                dpi_rows_at(scorer->weights, blocks[lane] + i * lattice->stride, lane);
         }
     }
     lattice->stride = 1;
@@ -138,7 +131,7 @@ static void walk(const dpi_scorer *scorer, const dpi_lattice *lattice, dpi_strea
 
 /* `starts` holds the first column of each later segment. */
 static dpi_columns segment_at(const dpi_scorer *scorer, const dpi_lattice *lattice, uint64_t index,
-                              const dpi_lanes *weights, const dpi_lanes *starts) {
+                              dpi_rows weights, const dpi_lanes *starts) {
     uint64_t length = segment_columns(scorer, lattice);
     uint64_t end = (index + 1) * length;
     bool is_last = end > lattice->spare;
@@ -157,7 +150,7 @@ void dpi_lattice_tilted_draw(const dpi_scorer *scorer, dpi_stream *stream, dpi_d
     dpi_lanes *gathered = scorer->cells + lattice.blocks;
     dpi_lanes *table = gathered + scorer->shape->steps;
     dpi_lanes *starts = table + (length + 1) * ranks;
-    const dpi_lanes *weights = lattice.blocks > 1 ? gathered : scorer->weights;
+    const dpi_rows weights = lattice.blocks > 1 ? (dpi_rows){gathered, false} : scorer->weights;
     dpi_lattice moved = lattice;
     uint64_t blocks[DPI_LANES] = {0};
     if (lattice.blocks > 1) {

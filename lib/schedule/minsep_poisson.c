@@ -68,8 +68,7 @@ static size_t draw(const dpi_shape *shape, uint64_t public_class, dpi_stream *st
 }
 
 static uint64_t cells(const dpi_scorer *scorer, bool draws) {
-    (void)draws;
-    return scorer->shape->steps + scorer->shape->bands;
+    return (draws ? scorer->shape->steps : 0) + scorer->shape->bands;
 }
 
 static double log_pass(const dpi_shape *shape) {
@@ -95,7 +94,7 @@ static dpi_lanes sum_starts(const dpi_scorer *scorer) {
 
 static void score(const dpi_scorer *scorer, double *log_scores) {
     double take = free_probability(scorer->shape);
-    DPI_DISPATCH(scorer->isa, dpi_renewal_table)(scorer, 1 - take, take);
+    DPI_DISPATCH(scorer->isa, dpi_renewal_table)(scorer, 1 - take, take, false);
     dpi_lanes total = sum_starts(scorer);
     double log_starts = log1p((double)(scorer->shape->bands - 1) * take);
     for (int lane = 0; lane < DPI_LANES; lane++) {
@@ -138,6 +137,8 @@ static bool passes_until(const void *state, uint64_t step) {
 
 static void tilted_draw(const dpi_scorer *scorer, dpi_stream *stream, dpi_drawn *drawn) {
     const dpi_shape *shape = scorer->shape;
+    double take = free_probability(shape);
+    DPI_DISPATCH(scorer->isa, dpi_renewal_table)(scorer, 1 - take, take, true);
     dpi_lanes total = sum_starts(scorer);
     for (int lane = 0; lane < DPI_LANES; lane++) {
         wait_search search = {.scorer = scorer, .lane = lane, .log_pass = log_pass(shape)};

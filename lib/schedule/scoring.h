@@ -21,9 +21,9 @@ typedef struct dpi_scorer {
     const dpi_scoring *scoring;
     const dpi_shape *shape;
     dpi_isa isa;
-    dpi_lanes *weights; /* one for each step */
-    dpi_lanes *cells;   /* as many as the scoring asks for */
-    bool in_logs;       /* both hold logarithms, because the values left the range of a double */
+    dpi_rows weights; /* with room for dpi_lanes; a score sets their precision */
+    dpi_lanes *cells; /* as many as the scoring asks for */
+    bool in_logs;     /* both hold logarithms, because the values left the range of a double */
 } dpi_scorer;
 
 /* A schedule for each lane. */
@@ -52,10 +52,13 @@ struct dpi_scoring {
     double (*log_range)(const dpi_shape *shape, const double *overlaps, double *scratch);
 };
 
-/* Scores the weights factors[t] exp(exponents[t]); `factors` may be NULL for ones. Each weight
- * has a relative error below 2^-36, and no rounding is worse than a double's ordinary one. */
-void dpi_score(dpi_scorer *scorer, const dpi_lanes *exponents, const dpi_lanes *factors,
+/* Scores the weights factors[t] exp(exponents[t]); `factors` may be NULL for ones. Once the weights
+ * are made, no rounding is worse than a double's ordinary one. */
+void dpi_score(dpi_scorer *scorer, dpi_rows exponents, const dpi_lanes *factors,
                double *log_scores);
+
+/* Bounds the error in the logarithm of a weight, given the size of its exponent. */
+double dpi_weight_error(bool is_single, double largest_exponent);
 
 /* The logarithm of a weight or a cell. */
 double dpi_scorer_log(const dpi_scorer *scorer, double value);

@@ -12,7 +12,7 @@
 #define SLEEF(name) Sleef_##name##d2_u10
 #endif
 
-/* Each loop is written once, and compiled for values and for logarithms. */
+/* Each loop is written once, and compiled for values, from either precision, and for logarithms. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
 SPECIALISED dpi_vector constant(bool in_logs, double value) {
@@ -30,38 +30,76 @@ static dpi_vector log_of_sum(dpi_vector left, dpi_vector right) {
     return larger + SLEEF(log)(1 + SLEEF(exp)(smaller - larger));
 }
 
-SPECIALISED dpi_vector plus(bool in_logs, dpi_vector left, dpi_vector right) {
+SPECIALISED dpi_vector times_plus(bool in_logs, dpi_vector left, dpi_vector right,
+                                  dpi_vector other) {
     if (in_logs) {
-        return log_of_sum(left, right);
+        return log_of_sum(left + right, other);
     }
-    return left + right;
+    return DPI_FUSED(left, right, other);
 }
 
 /* e^x = 2^n e^r with |r| <= 0.347, where the terms past r^9 are below 2^-36.5 of the sum. That is
  * all that scoring needs, at a third of the cost of a full-precision exponential. */
 static inline dpi_vector exponential(dpi_vector x) {
     const double rounder = 0x1.8p52;
-    dpi_vector shifted = x * M_LOG2E + rounder;
-    dpi_vector r = x - (shifted - rounder) * M_LN2;
+    dpi_vector shifted = DPI_FUSED(x, M_LOG2E, rounder);
+    dpi_vector r = DPI_FUSED(shifted - rounder, -M_LN2, x);
     dpi_vector square = r * r;
-    dpi_vector sum = r * (1.0 / 362880) + 1.0 / 40320;
-    sum = sum * square + (r * (1.0 / 5040) + 1.0 / 720);
-    sum = sum * square + (r * (1.0 / 120) + 1.0 / 24);
-    sum = sum * square + (r * (1.0 / 6) + 1.0 / 2);
-    sum = sum * square + (r + 1);
+    dpi_vector sum = DPI_FUSED(r, 1.0 / 362880, 1.0 / 40320);
+    sum = DPI_FUSED(sum, square, DPI_FUSED(r, 1.0 / 5040, 1.0 / 720));
+    sum = DPI_FUSED(sum, square, DPI_FUSED(r, 1.0 / 120, 1.0 / 24));
+    sum = DPI_FUSED(sum, square, DPI_FUSED(r, 1.0 / 6, 1.0 / 2));
+    sum = DPI_FUSED(sum, square, r + 1);
     typedef uint64_t bits __attribute__((vector_size(DPI_VECTOR_BYTES)));
     return (dpi_vector)((bits)sum + ((bits)shifted << 52));
 }
 
-bool DPI_KERNEL(dpi_exponentiate)(const dpi_lanes *exponents, const dpi_lanes *factors,
-                                  uint64_t count, dpi_lanes *weights) {
+/* The same in floats, for |x| < 87. With u = 2^-24, r errs by under 1.1 u (|x| + 0.35). The
+ * polynomial is a minimax fit within 1.6 u of e^r, and rounds by under 4 u. */
+static inline dpi_singles single_exponential(dpi_singles x) {
+    const float rounder = 0x1.8p23F;
+    dpi_singles shifted = DPI_FUSED(x, (float)M_LOG2E, rounder);
+    dpi_singles r = DPI_FUSED(shifted - rounder, (float)-M_LN2, x);
+    dpi_singles square = r * r;
+    dpi_singles sum = DPI_FUSED(r, 0.00829028431F, 0.0418980978F);
+    sum = DPI_FUSED(sum, square, DPI_FUSED(r, 0.166676372F, 0.499991477F));
+    sum = DPI_FUSED(sum, square, DPI_FUSED(r, 0.999999702F, 1.0F));
+    typedef uint32_t bits __attribute__((vector_size(DPI_VECTOR_BYTES)));
+    return (dpi_singles)((bits)sum + ((bits)shifted << 23));
+}
+
+static bool has_negative(dpi_vector_bits values, int64_t signs) {
+    for (size_t lane = 0; lane < sizeof values / sizeof values[0]; lane++) {
+        if (values[lane] & signs) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool DPI_KERNEL(dpi_exponentiate_singles)(const dpi_single_lanes *exponents, uint64_t count,
+                                          dpi_single_lanes *weights) {
+    typedef int32_t bits __attribute__((vector_size(DPI_VECTOR_BYTES)));
+    const bits limit = (bits)((dpi_singles){0} + 86);
+    bits beyond = {0};
+#pragma GCC unroll 4
+    for (uint64_t i = 0; i < count * DPI_PARTS / 2; i++) {
+        dpi_singles exponent = ((const dpi_singles *)exponents)[i];
+        beyond |= limit - ((bits)exponent & INT32_MAX);
+        ((dpi_singles *)weights)[i] = single_exponential(exponent);
+    }
+    return !has_negative((dpi_vector_bits)beyond, INT64_MIN | INT64_C(1) << 31);
+}
+
+bool DPI_KERNEL(dpi_exponentiate)(dpi_rows exponents, const dpi_lanes *factors, uint64_t count,
+                                  dpi_lanes *weights) {
     /* Sizes order as their bits do, so the sign of a difference tells which is larger. */
     const dpi_vector_bits limit = (dpi_vector_bits)constant(false, 700);
     dpi_vector_bits beyond = {0};
     for (uint64_t step = 0; step < count; step++) {
 #pragma GCC unroll 8
         for (int part = 0; part < DPI_PARTS; part++) {
-            dpi_vector exponent = dpi_lanes_get(&exponents[step], part);
+            dpi_vector exponent = dpi_rows_get(exponents, step, part);
             beyond |= limit - ((dpi_vector_bits)exponent & INT64_MAX);
             dpi_vector weight = exponential(exponent);
             if (factors != NULL) {
@@ -70,48 +108,71 @@ bool DPI_KERNEL(dpi_exponentiate)(const dpi_lanes *exponents, const dpi_lanes *f
             dpi_lanes_set(&weights[step], part, weight);
         }
     }
-    for (size_t lane = 0; lane < sizeof beyond / sizeof beyond[0]; lane++) {
-        if (beyond[lane] < 0) {
-            return false;
-        }
-    }
-    return true;
+    return !has_negative(beyond, INT64_MIN);
 }
 
 SPECIALISED void fill(bool in_logs, double value, uint64_t count, dpi_lanes *cells) {
     for (uint64_t i = 0; i < count; i++) {
+#pragma GCC unroll 8
         for (int part = 0; part < DPI_PARTS; part++) {
             dpi_lanes_set(&cells[i], part, constant(in_logs, value));
         }
     }
 }
 
-SPECIALISED void lattice_table(bool in_logs, uint64_t ranks, dpi_lattice lattice,
+/* A tile keeps this many columns of two registers' lanes out of memory. */
+enum {
+    TILE_COLUMNS = 4
+};
+
+/* Fills the `width` columns before column `end`, for parts `part` and `part + 1`. */
+SPECIALISED void lattice_tile(bool in_logs, uint64_t ranks, const dpi_lattice *lattice,
+                              const dpi_columns *columns, uint64_t end, uint64_t width, int part) {
+    dpi_vector later[2 * TILE_COLUMNS];
+#pragma GCC unroll 8
+    for (uint64_t i = 0; i < 2 * width; i++) {
+        later[i] = constant(in_logs, columns->unit);
+    }
+    dpi_lanes *known = columns->cells + (end - columns->first) * columns->stride;
+    const uint64_t lowest = columns->is_pinned && end > 1;
+    for (uint64_t rank = ranks; rank > lowest; rank--) {
+        dpi_lanes *cell = known + rank - 1;
+        dpi_vector sums[] = {dpi_lanes_get(cell, part), dpi_lanes_get(cell, part + 1)};
+#pragma GCC unroll 4
+        for (uint64_t i = 0; i < width; i++) {
+            dpi_rows row = dpi_rows_from(
+                columns->weights, lattice->stride * ((rank - 1) * lattice->gap + end - 1 - i));
+            later[2 * i] = sums[0] =
+                times_plus(in_logs, dpi_rows_get(row, 0, part), later[2 * i], sums[0]);
+            later[2 * i + 1] = sums[1] =
+                times_plus(in_logs, dpi_rows_get(row, 0, part + 1), later[2 * i + 1], sums[1]);
+            cell -= columns->stride;
+            if (columns->stride > 0 || i + 1 == width) {
+                dpi_lanes_set(cell, part, sums[0]);
+                dpi_lanes_set(cell, part + 1, sums[1]);
+            }
+        }
+    }
+}
+
+SPECIALISED void lattice_table(bool in_logs, bool is_single, uint64_t ranks, dpi_lattice lattice,
                                dpi_columns columns) {
-    const dpi_vector unit = constant(in_logs, columns.unit);
+    columns.weights.is_single = is_single;
     dpi_lanes *column = columns.cells + (columns.end - columns.first) * columns.stride;
     if (columns.last != NULL) {
         memcpy(column, columns.last, ranks * sizeof *column);
     } else {
         fill(in_logs, 0, ranks, column);
     }
-    for (uint64_t skipped = columns.end; skipped-- > columns.first;) {
-        column -= columns.stride;
-        const uint64_t lowest = columns.is_pinned && skipped > 0;
-        dpi_vector later[DPI_PARTS];
-#pragma GCC unroll 8
-        for (int part = 0; part < DPI_PARTS; part++) {
-            later[part] = unit;
+    uint64_t end = columns.end;
+    for (; !in_logs && end > columns.first + TILE_COLUMNS; end -= TILE_COLUMNS) {
+        for (int part = 0; part < DPI_PARTS; part += 2) {
+            lattice_tile(in_logs, ranks, &lattice, &columns, end, TILE_COLUMNS, part);
         }
-        for (uint64_t rank = ranks; rank-- > lowest;) {
-            const dpi_lanes *weight =
-                &columns.weights[lattice.stride * (rank * lattice.gap + skipped)];
-#pragma GCC unroll 8
-            for (int part = 0; part < DPI_PARTS; part++) {
-                later[part] = plus(in_logs, dpi_lanes_get(&column[columns.stride + rank], part),
-                                   times(in_logs, dpi_lanes_get(weight, part), later[part]));
-                dpi_lanes_set(&column[rank], part, later[part]);
-            }
+    }
+    for (; end > columns.first; end--) {
+        for (int part = 0; part < DPI_PARTS; part += 2) {
+            lattice_tile(in_logs, ranks, &lattice, &columns, end, 1, part);
         }
     }
 }
@@ -119,39 +180,76 @@ SPECIALISED void lattice_table(bool in_logs, uint64_t ranks, dpi_lattice lattice
 void DPI_KERNEL(dpi_lattice_table)(const dpi_scorer *scorer, const dpi_lattice *lattice,
                                    const dpi_columns *columns) {
     if (scorer->in_logs) {
-        lattice_table(true, scorer->shape->participations, *lattice, *columns);
+        lattice_table(true, false, scorer->shape->participations, *lattice, *columns);
+    } else if (columns->weights.is_single) {
+        lattice_table(false, true, scorer->shape->participations, *lattice, *columns);
     } else {
-        lattice_table(false, scorer->shape->participations, *lattice, *columns);
+        lattice_table(false, false, scorer->shape->participations, *lattice, *columns);
     }
 }
 
-SPECIALISED void renewal_table(bool in_logs, dpi_shape shape, const dpi_lanes *weights,
-                               dpi_vector pass, dpi_vector take, dpi_lanes *cells) {
-    fill(in_logs, 1, shape.bands, cells + shape.steps);
+/* A block's table starts with its total, and the next block's writes over the rest. */
+SPECIALISED void lattice_totals(bool in_logs, bool is_single, dpi_scorer scorer,
+                                dpi_lattice lattice, double unit) {
+    scorer.weights.is_single = is_single;
+    for (uint64_t block = 0; block < lattice.blocks; block++) {
+        dpi_columns columns = {.weights = dpi_rows_from(scorer.weights, block),
+                               .unit = unit,
+                               .is_pinned = block < lattice.pinned_blocks,
+                               .end = lattice.spare + 1,
+                               .cells = scorer.cells + block};
+        lattice_table(in_logs, is_single, scorer.shape->participations, lattice, columns);
+    }
+}
+
+void DPI_KERNEL(dpi_lattice_totals)(const dpi_scorer *scorer, const dpi_lattice *lattice,
+                                    double unit) {
+    if (scorer->in_logs) {
+        lattice_totals(true, false, *scorer, *lattice, unit);
+    } else if (scorer->weights.is_single) {
+        lattice_totals(false, true, *scorer, *lattice, unit);
+    } else {
+        lattice_totals(false, false, *scorer, *lattice, unit);
+    }
+}
+
+SPECIALISED void renewal_table(bool in_logs, bool is_single, const dpi_scorer *scorer,
+                               double pass_chance, double take_chance, bool keeps_all) {
+    const dpi_shape shape = *scorer->shape;
+    const dpi_rows weights = {scorer->weights.first, is_single};
+    const dpi_vector pass = constant(in_logs, pass_chance);
+    const dpi_vector take = constant(in_logs, take_chance);
+    const uint64_t ahead = keeps_all ? shape.bands : 0;
+    dpi_lanes *cells = scorer->cells;
+    fill(in_logs, 1, shape.bands, keeps_all ? cells + shape.steps : cells);
     dpi_vector next[DPI_PARTS];
 #pragma GCC unroll 8
     for (int part = 0; part < DPI_PARTS; part++) {
         next[part] = constant(in_logs, 1);
     }
-    for (uint64_t step = shape.steps; step-- > 0;) {
+    uint64_t cell = keeps_all ? shape.steps : shape.steps % shape.bands;
+    /* With a decrement in this condition, gcc 12 does not unroll the inner loop. */
+    for (uint64_t left = shape.steps; left > 0; left--) {
+        cell = (cell > 0 ? cell : shape.bands) - 1;
 #pragma GCC unroll 8
         for (int part = 0; part < DPI_PARTS; part++) {
             dpi_vector taken =
-                times(in_logs, times(in_logs, take, dpi_lanes_get(&weights[step], part)),
-                      dpi_lanes_get(&cells[step + shape.bands], part));
-            next[part] = plus(in_logs, times(in_logs, pass, next[part]), taken);
-            dpi_lanes_set(&cells[step], part, next[part]);
+                times(in_logs, times(in_logs, take, dpi_rows_get(weights, left - 1, part)),
+                      dpi_lanes_get(&cells[cell + ahead], part));
+            next[part] = times_plus(in_logs, pass, next[part], taken);
+            dpi_lanes_set(&cells[cell], part, next[part]);
         }
     }
 }
 
-void DPI_KERNEL(dpi_renewal_table)(const dpi_scorer *scorer, double pass, double take) {
+void DPI_KERNEL(dpi_renewal_table)(const dpi_scorer *scorer, double pass, double take,
+                                   bool keeps_all) {
     if (scorer->in_logs) {
-        renewal_table(true, *scorer->shape, scorer->weights, constant(true, pass),
-                      constant(true, take), scorer->cells);
+        renewal_table(true, false, scorer, pass, take, keeps_all);
+    } else if (scorer->weights.is_single) {
+        renewal_table(false, true, scorer, pass, take, keeps_all);
     } else {
-        renewal_table(false, *scorer->shape, scorer->weights, constant(false, pass),
-                      constant(false, take), scorer->cells);
+        renewal_table(false, false, scorer, pass, take, keeps_all);
     }
 }
 
@@ -159,11 +257,13 @@ void DPI_KERNEL(dpi_sum_cells)(const dpi_scorer *scorer, const dpi_lanes *first,
                                double factor, dpi_lanes *total) {
     bool in_logs = scorer->in_logs;
     dpi_vector scale = constant(in_logs, factor);
-    for (int part = 0; part < DPI_PARTS; part++) {
-        dpi_vector sum = dpi_lanes_get(first, part);
-        for (uint64_t i = 1; i < count; i++) {
-            sum = plus(in_logs, sum, times(in_logs, scale, dpi_lanes_get(&first[i], part)));
+    dpi_vector sums[DPI_PARTS];
+    memcpy(sums, first, sizeof sums);
+    for (uint64_t i = 1; i < count; i++) {
+#pragma GCC unroll 8
+        for (int part = 0; part < DPI_PARTS; part++) {
+            sums[part] = times_plus(in_logs, scale, dpi_lanes_get(&first[i], part), sums[part]);
         }
-        dpi_lanes_set(total, part, sum);
     }
+    memcpy(total, sums, sizeof sums);
 }

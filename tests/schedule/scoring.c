@@ -1,5 +1,5 @@
 /* Scores, tilted draws, marginals and range bounds against sums over every set of 12 steps. */
-#include "schedule/scoring.h"
+#include "schedule/scoring_kernel.h"
 #include "support/frequencies.h"
 #include "support/test.h"
 
@@ -78,6 +78,10 @@ static double chance_of(int index, unsigned set) {
            (strstr(name, "wrap") == NULL || steps[0] + STEPS - steps[count - 1] >= bands);
 }
 
+static dpi_rows doubles(dpi_lanes *rows) {
+    return (dpi_rows){rows, false};
+}
+
 static void set_up(int index) {
     ASSERT_OK(dpi_schedule_find(cases[index].name, &state.schedule));
     uint64_t count = (uint64_t)cases[index].participations;
@@ -95,7 +99,7 @@ static void set_up(int index) {
     ASSERT_OK(dpi_key_from_seed((uint64_t)index, &state.key));
     dpi_stream_open(&state.stream, &state.key, 0, 0);
     state.scorer = (dpi_scorer){state.schedule->scoring, &state.shape, dpi_best_isa(),
-                                state.weights,           state.cells,  false};
+                                {state.weights, false},  state.cells,  false};
     ck_assert_uint_le(state.scorer.scoring->cells(&state.scorer, true), COUNT_OF(state.cells));
 }
 
@@ -138,7 +142,7 @@ START_TEST(scores_match_enumeration) {
         double scores[DPI_ISA_AVX512 + 1][DPI_LANES];
         for (int isa = 0; isa <= (int)dpi_best_isa(); isa++) {
             state.scorer.isa = (dpi_isa)isa;
-            dpi_score(&state.scorer, state.exponents, state.factors, scores[isa]);
+            dpi_score(&state.scorer, doubles(state.exponents), state.factors, scores[isa]);
             ck_assert(range > 0 || !state.scorer.in_logs);
         }
         for (int lane = 0; lane < DPI_LANES; lane++) {
@@ -149,6 +153,52 @@ START_TEST(scores_match_enumeration) {
             }
         }
     }
+}
+END_TEST
+
+/* Weights that stay floats, that are too large for floats, and that are too large for doubles. */
+START_TEST(scores_of_floats_are_within_the_weights_error) {
+    static const double sizes[] = {0.5, 30, 300, 3000};
+    static double terms[SETS];
+    dpi_single_lanes singles[STEPS];
+    set_up(_i);
+    for (int size = 0; size < COUNT_OF(sizes); size++) {
+        draw_weights(0, sizes[size], false);
+        for (int i = 0; i < STEPS * DPI_LANES; i++) {
+            double *exponent = &state.exponents[i / DPI_LANES].at[i % DPI_LANES];
+            *exponent = singles[i / DPI_LANES].at[i % DPI_LANES] = (float)*exponent;
+            state.factors[i / DPI_LANES].at[i % DPI_LANES] = 1;
+        }
+        double allowed = (double)state.schedule->most_participations(&state.shape) *
+                         dpi_weight_error(true, sizes[size]);
+        for (int isa = 0; isa <= (int)dpi_best_isa(); isa++) {
+            double scores[DPI_LANES];
+            state.scorer.isa = (dpi_isa)isa;
+            dpi_score(&state.scorer, (dpi_rows){singles, true}, NULL, scores);
+            ck_assert(state.scorer.weights.is_single == (sizes[size] < 86));
+            for (int lane = isa; lane < DPI_LANES; lane += 3) {
+                ASSERT_BETWEEN(scores[lane] - enumerate_terms(lane, terms), -allowed, allowed);
+            }
+        }
+    }
+}
+END_TEST
+
+START_TEST(each_float_weight_is_within_its_error) {
+    static dpi_single_lanes exponents[8192];
+    static dpi_single_lanes weights[COUNT_OF(exponents)];
+    const int count = COUNT_OF(exponents) * DPI_LANES;
+    for (int i = 0; i < count; i++) {
+        exponents[i / DPI_LANES].at[i % DPI_LANES] = (float)(86 * pow(2.0 * i / count - 1, 3));
+    }
+    ck_assert(DPI_DISPATCH(_i, dpi_exponentiate_singles)(exponents, COUNT_OF(exponents), weights));
+    double worst = 0;
+    for (int i = 0; i < count; i++) {
+        double exponent = exponents[i / DPI_LANES].at[i % DPI_LANES];
+        double error = log((double)weights[i / DPI_LANES].at[i % DPI_LANES]) - exponent;
+        worst = fmax(worst, fabs(error) / dpi_weight_error(true, fabs(exponent)));
+    }
+    ASSERT_BETWEEN(worst, 0.1, 1);
 }
 END_TEST
 
@@ -176,7 +226,7 @@ static bool tilted_draws_fit(double centre, double planted_error) {
     dpi_drawn drawn = drawn_into(steps, STEPS);
     for (int batch = 0; batch < 1500; batch++) {
         double scores[DPI_LANES];
-        dpi_score(&state.scorer, state.exponents, state.factors, scores);
+        dpi_score(&state.scorer, doubles(state.exponents), state.factors, scores);
         state.scorer.scoring->tilted_draw(&state.scorer, &state.stream, &drawn);
         for (int lane = 0; lane < DPI_LANES; lane += 2) {
             unsigned set = 0;
@@ -220,7 +270,7 @@ START_TEST(tilted_draws_cross_segments) {
     static double chances[LONG];
     set_up(_i == 0 ? 6 : 11);
     state.shape = (dpi_shape){LONG, 1, (double)RANKS / LONG, RANKS, 3};
-    state.scorer.weights = weights;
+    state.scorer.weights.first = weights;
     state.scorer.cells = cells;
     ck_assert_uint_le(state.scorer.scoring->cells(&state.scorer, true), COUNT_OF(cells));
     for (int i = 0; i < LONG * DPI_LANES; i++) {
@@ -229,10 +279,10 @@ START_TEST(tilted_draws_cross_segments) {
     }
     double whole[DPI_LANES];
     double scores[DPI_LANES];
-    dpi_score(&state.scorer, exponents, NULL, whole);
+    dpi_score(&state.scorer, doubles(exponents), NULL, whole);
     for (int step = 0; step < LONG; step++) {
         exponents[step].at[0] = -100;
-        dpi_score(&state.scorer, exponents, NULL, scores);
+        dpi_score(&state.scorer, doubles(exponents), NULL, scores);
         exponents[step].at[0] = exponents[step].at[1];
         chances[step] = -expm1(scores[0] - whole[0]);
         counts[step] = 0;
@@ -241,7 +291,7 @@ START_TEST(tilted_draws_cross_segments) {
     dpi_drawn drawn = drawn_into(steps, RANKS);
     int too_close = 0;
     for (int batch = 0; batch < BATCHES; batch++) {
-        dpi_score(&state.scorer, exponents, NULL, scores);
+        dpi_score(&state.scorer, doubles(exponents), NULL, scores);
         state.scorer.scoring->tilted_draw(&state.scorer, &state.stream, &drawn);
         for (int i = 0; i < COUNT_OF(steps); i++) {
             too_close += i % RANKS > 0 && steps[i] < steps[i - 1] + 3;
@@ -286,7 +336,7 @@ static double largest_log_normaliser(const double *overlaps) {
                 }
             }
             double scores[DPI_LANES];
-            dpi_score(&state.scorer, state.exponents, NULL, scores);
+            dpi_score(&state.scorer, doubles(state.exponents), NULL, scores);
             largest = fmax(largest, scores[0]);
         }
     }
@@ -319,6 +369,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, scores_match_enumeration, 0, COUNT_OF(cases));
+    tcase_add_loop_test(tests, scores_of_floats_are_within_the_weights_error, 0, COUNT_OF(cases));
+    tcase_add_loop_test(tests, each_float_weight_is_within_its_error, 0, (int)dpi_best_isa() + 1);
     tcase_add_loop_test(tests, tilted_draws_follow_the_terms, 0, COUNT_OF(cases));
     tcase_add_test(tests, a_wrong_tilt_is_noticed);
     tcase_add_loop_test(tests, tilted_draws_cross_segments, 0, 2);

@@ -1,6 +1,7 @@
 #include "account/montecarlo/batch.h"
 
 #include "account/montecarlo/normals_kernel.h"
+#include "base/arithmetic.h"
 #include "base/gaussian.h"
 #include "base/memory.h"
 
@@ -9,11 +10,17 @@
 /* Each batch owns this many blocks of its stream: more than it can use within the limits. */
 static const uint64_t BLOCKS_PER_BATCH = UINT64_C(1) << 28;
 
-/* Rounded up to whole groups of normals. */
+static uint64_t normal_groups(const dpi_model *model) {
+    return (model->plan->shape.steps - 1) / DPI_NORMALS_GROUP + 1;
+}
+
+/* Room for the filter's last block, and for whole groups of normals. */
 static uint64_t padded_steps(const dpi_model *model) {
-    uint64_t group =
-        dpi_model_has_quick_normals(model) ? DPI_NORMALS_GROUP : DPI_GAUSSIAN_GROUP / DPI_LANES;
-    return (model->plan->shape.steps + group - 1) / group * group;
+    return dpi_filter_reach(model->plan->shape.steps, model->plan->shape.bands) + DPI_NORMALS_GROUP;
+}
+
+static uint64_t transform_rows(const dpi_model *model) {
+    return dpi_filter_work_rows(model->plan->shape.steps, model->plan->shape.bands);
 }
 
 static uint64_t scoring_cells(const dpi_model *model) {
@@ -22,11 +29,9 @@ static uint64_t scoring_cells(const dpi_model *model) {
 }
 
 static uint64_t workspace_rows(const dpi_model *model) {
-    const dpi_shape *shape = &model->plan->shape;
     uint64_t dummy_rows = padded_steps(model) + padded_steps(model) / sizeof(double) + 1;
-    return 3 * padded_steps(model) + dpi_filter_size(shape->steps, shape->bands) +
-           scoring_cells(model) + (dpi_model_has_dummies(model) ? dummy_rows : 0) +
-           model->most_participations;
+    return 3 * padded_steps(model) + transform_rows(model) + scoring_cells(model) +
+           (dpi_model_has_dummies(model) ? dummy_rows : 0) + model->most_participations;
 }
 
 double dpi_workspace_bytes(const dpi_model *model) {
@@ -46,8 +51,8 @@ dpamp_status dpi_workspace_prepare(dpi_workspace *workspace, const dpi_source *s
     workspace->transform = workspace->exponents + steps;
     workspace->scorer.isa = source->isa;
     /* The normals are spent before the weights are made, and less memory stays in the cache. */
-    workspace->scorer.weights = workspace->normals;
-    workspace->scorer.cells = workspace->transform + source->filter.size;
+    workspace->scorer.weights.first = workspace->normals;
+    workspace->scorer.cells = workspace->transform + transform_rows(model);
     dpi_lanes *rest = workspace->scorer.cells + scoring_cells(model);
     for (uint64_t lane = 0; lane < DPI_LANES; lane++) {
         workspace->drawn.steps[lane] = (uint32_t *)rest + lane * model->most_participations;
@@ -74,34 +79,41 @@ typedef struct drawing {
     dpi_stream stream;
 } drawing;
 
-/* Only a tilt needs the means apart from the noise. Otherwise they go into the normals, over sigma,
+/* Only a tilt needs the means apart from the noise. Otherwise they go into the normals,
  * which spares two passes over memory. */
 static bool keeps_means(const drawing *state) {
     return state->estimator->direction == DPAMP_DIRECTION_REMOVE && state->estimator->order > 0;
 }
 
 static void take_part(const drawing *state, int lane, uint64_t step) {
-    const double *coefficients = state->model->plan->strategy->coefficients;
-    double scale = keeps_means(state) ? 1 : 1 / state->estimator->sigma;
-    dpi_lanes *means =
-        (keeps_means(state) ? state->workspace->means : state->workspace->normals) + step;
-    uint64_t left = state->shape->steps - step;
-    uint64_t length = left < state->shape->bands ? left : state->shape->bands;
-    for (uint64_t i = 0; i < length; i++) {
-        means[i].at[lane] += scale * coefficients[i];
+    dpi_lanes *means = keeps_means(state) ? state->workspace->means : state->workspace->normals;
+    uint64_t length = dpi_smaller(state->shape->steps - step, state->shape->bands);
+    if (state->estimator->is_single) {
+        const float *column = state->source->column;
+#pragma GCC unroll 4
+        for (uint64_t i = 0; i < length; i++) {
+            ((dpi_single_lanes *)means)[step + i].at[lane] += column[i];
+        }
+    } else {
+        const double *column = state->source->column;
+        for (uint64_t i = 0; i < length; i++) {
+            means[step + i].at[lane] += column[i];
+        }
     }
     if (state->workspace->visits != NULL) {
         state->workspace->visits[step][lane]++;
     }
 }
 
-/* The drawn steps recur every `period` steps. */
+/* The drawn steps recur every `period` steps. The lanes' i-th steps tend to lie near each other, so
+ * they are taken together. */
 static void add_drawn(const drawing *state, uint64_t period) {
     const dpi_drawn *drawn = &state->workspace->drawn;
-    for (int lane = 0; lane < DPI_LANES; lane++) {
-        for (size_t i = 0; i < drawn->counts[lane]; i++) {
-            for (uint64_t step = drawn->steps[lane][i]; step < state->shape->steps;
-                 step += period) {
+    for (size_t i = 0, most = 1; i < most; i++) {
+        for (int lane = 0; lane < DPI_LANES; lane++) {
+            most = drawn->counts[lane] > most ? drawn->counts[lane] : most;
+            for (uint64_t step = i < drawn->counts[lane] ? drawn->steps[lane][i] : UINT64_MAX;
+                 step < state->shape->steps; step += period) {
                 take_part(state, lane, step);
             }
         }
@@ -119,14 +131,19 @@ static void add_plain_schedule(drawing *state) {
               schedule->period != NULL ? schedule->period(state->shape) : state->shape->steps);
 }
 
-/* Scores exp((C'y - offsets) / sigma^2) times the factors. */
+static dpi_rows exponents_of(const drawing *state) {
+    return (dpi_rows){state->workspace->exponents, state->estimator->is_single};
+}
+
+/* Scores exp(C'y / sigma^2 + offsets) times the factors, given y / sigma. */
 static void score(const drawing *state, dpi_filter_input input, double *log_scores) {
     dpi_workspace *workspace = state->workspace;
-    input.common = state->model->mean;
-    input.scale = 1 / (state->estimator->sigma * state->estimator->sigma);
-    DPI_DISPATCH(state->source->isa, dpi_filter_apply)
-    (&state->source->filter, &input, workspace->transform, workspace->exponents);
-    dpi_score(&workspace->scorer, workspace->exponents, workspace->factors, log_scores);
+    const dpi_isa isa = state->source->isa;
+    input.scale = 1 / state->estimator->sigma;
+    (state->estimator->is_single ? DPI_DISPATCH(isa, dpi_filter_singles)
+                                 : DPI_DISPATCH(isa, dpi_filter_doubles))(
+        &state->source->filter, &input, workspace->transform, workspace->exponents);
+    dpi_score(&workspace->scorer, exponents_of(state), workspace->factors, log_scores);
 }
 
 static void add_tilted_schedule(drawing *state, double *log_normalisers) {
@@ -137,27 +154,35 @@ static void add_tilted_schedule(drawing *state, double *log_normalisers) {
                 state->model->dummies.moment_ratios[workspace->visits[step][lane]];
         }
     }
-    score(state, (dpi_filter_input){.values = workspace->means, .gain = 1}, log_normalisers);
+    score(state, (dpi_filter_input){.values = workspace->means, .offsets = state->source->zeros},
+          log_normalisers);
     workspace->scorer.scoring->tilted_draw(&workspace->scorer, &state->stream, &workspace->drawn);
     add_drawn(state, state->shape->steps);
+}
+
+static void clear_from(const drawing *state, dpi_lanes *rows, uint64_t first) {
+    size_t bytes = dpi_row_bytes(state->estimator->is_single);
+    memset((char *)rows + first * bytes, 0, (state->source->filter.reach - first) * bytes);
 }
 
 static void draw_normals(const drawing *state) {
     const dpi_source *source = state->source;
     dpi_lanes *normals = state->workspace->normals;
-    uint64_t steps = padded_steps(state->model);
-    if (dpi_model_has_quick_normals(state->model)) {
-        uint64_t groups = steps / DPI_NORMALS_GROUP;
+    uint64_t groups = normal_groups(state->model);
+    if (state->estimator->is_single) {
         DPI_DISPATCH(source->isa, dpi_sample_normals)
-        (&source->normals_key, state->stream.nonce, state->index * groups, groups, normals);
+        (&source->normals_key, state->stream.nonce, state->index * groups, groups,
+         (dpi_single_lanes *)normals);
     } else {
+        uint64_t count = groups * DPI_NORMALS_GROUP * DPI_LANES;
         dpi_gaussian_fill(source->isa, &source->normals_key, state->stream.nonce,
-                          state->index * steps * DPI_LANES, steps * DPI_LANES, (double *)normals);
+                          state->index * count, count, (double *)normals);
     }
+    clear_from(state, normals, state->shape->steps);
 }
 
-/* Draws the dummies, and writes log L for the normals plus `shift` times the mean output. */
-static void observe(drawing *state, double shift, double *log_ratios) {
+/* Draws the dummies, and writes log L. */
+static void observe(drawing *state, double *log_ratios) {
     dpi_workspace *workspace = state->workspace;
     for (uint64_t step = 0; workspace->factors != NULL && step < state->shape->steps; step++) {
         for (int lane = 0; lane < DPI_LANES; lane++) {
@@ -166,10 +191,8 @@ static void observe(drawing *state, double shift, double *log_ratios) {
         }
     }
     dpi_filter_input input = {.values = workspace->normals,
-                              .gain = state->estimator->sigma,
                               .means = keeps_means(state) ? workspace->means : NULL,
-                              .shift = shift,
-                              .offsets = state->model->half_norms};
+                              .offsets = state->source->offsets};
     score(state, input, log_ratios);
 }
 
@@ -177,7 +200,7 @@ static void observe(drawing *state, double shift, double *log_ratios) {
 static void draw_remove(drawing *state, dpi_batch *batch) {
     const dpi_estimator *estimator = state->estimator;
     if (keeps_means(state)) {
-        memset(state->workspace->means, 0, state->shape->steps * sizeof(dpi_lanes));
+        clear_from(state, state->workspace->means, 0);
     } else {
         draw_normals(state);
     }
@@ -195,7 +218,7 @@ static void draw_remove(drawing *state, dpi_batch *batch) {
     if (keeps_means(state)) {
         draw_normals(state); /* only now, because the tilts' weights used their memory */
     }
-    observe(state, 0, batch->losses);
+    observe(state, batch->losses);
     for (int lane = 0; lane < DPI_LANES; lane++) {
         batch->log_weights[lane] -= estimator->order * batch->losses[lane];
         batch->log_reference_weights[lane] -= estimator->reference_order * batch->losses[lane];
@@ -214,11 +237,11 @@ static double log_shift_weight(const drawing *state, double order, double mean_e
 static void draw_add(drawing *state, dpi_batch *batch) {
     const dpi_estimator *estimator = state->estimator;
     draw_normals(state);
-    observe(state, -estimator->order, batch->losses);
+    observe(state, batch->losses);
     dpi_lanes exponent = {{0}};
     if (estimator->order > 0) {
-        DPI_DISPATCH(state->source->isa, dpi_lanes_dot)
-        (state->workspace->exponents, state->model->marginals, state->shape->steps, &exponent);
+        DPI_DISPATCH(state->source->isa, dpi_rows_dot)
+        (exponents_of(state), state->model->marginals, state->shape->steps, &exponent);
     }
     for (int lane = 0; lane < DPI_LANES; lane++) {
         batch->losses[lane] = -batch->losses[lane];
@@ -228,8 +251,9 @@ static void draw_add(drawing *state, dpi_batch *batch) {
     }
 }
 
-dpi_batch dpi_batch_draw(const dpi_source *source, dpi_workspace *workspace,
-                         const dpi_estimator *estimator, uint64_t stream, uint64_t index) {
+dpi_batch dpi_batch_draw(const dpi_source *source, dpi_workspace *workspace, uint64_t stream,
+                         uint64_t index) {
+    const dpi_estimator *estimator = &source->estimator;
     drawing state = {.source = source,
                      .model = &source->model,
                      .shape = &source->model.plan->shape,

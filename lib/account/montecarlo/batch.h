@@ -2,23 +2,14 @@
 #ifndef DPI_ACCOUNT_MONTECARLO_BATCH_H
 #define DPI_ACCOUNT_MONTECARLO_BATCH_H
 
-#include "account/montecarlo/estimator.h"
-#include "account/montecarlo/filter.h"
-
-/* What the workers share. */
-typedef struct dpi_source {
-    dpi_model model;
-    dpi_filter filter;
-    dpi_isa isa;
-    dpamp_key normals_key;
-    dpamp_key draws_key;
-} dpi_source;
+#include "account/montecarlo/source.h"
 
 /* One worker's memory. */
 typedef struct dpi_workspace {
     dpi_scorer scorer;
     dpi_drawn drawn;
-    dpi_lanes *means; /* the start of the one allocation */
+    /* These four hold dpi_single_lanes for an estimator in single precision. */
+    dpi_lanes *means; /* over sigma; the start of the one allocation */
     dpi_lanes *normals;
     dpi_lanes *exponents;
     dpi_lanes *transform;
@@ -38,10 +29,10 @@ dpamp_status dpi_workspace_prepare(dpi_workspace *workspace, const dpi_source *s
 void dpi_workspace_release(dpi_workspace *workspace);
 
 /* `index` is below 2^36. */
-dpi_batch dpi_batch_draw(const dpi_source *source, dpi_workspace *workspace,
-                         const dpi_estimator *estimator, uint64_t stream, uint64_t index);
+dpi_batch dpi_batch_draw(const dpi_source *source, dpi_workspace *workspace, uint64_t stream,
+                         uint64_t index);
 
-DPI_DECLARE_KERNEL(void, dpi_lanes_dot, const dpi_lanes *values, const double *factors,
-                   uint64_t count, dpi_lanes *total);
+DPI_DECLARE_KERNEL(void, dpi_rows_dot, dpi_rows values, const double *factors, uint64_t count,
+                   dpi_lanes *total);
 
 #endif

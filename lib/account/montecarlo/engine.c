@@ -65,8 +65,7 @@ dpamp_status dpi_engine_prepare(dpi_engine *engine, const dpi_settings *settings
     DPI_TRY(dpi_model_prepare(&source->model, &engine->context, plan));
     DPI_TRY(derive_keys(engine, *settings));
     DPI_TRY(count_workers(engine));
-    DPI_TRY(dpi_filter_prepare(&source->filter, plan->strategy->coefficients, plan->shape.bands,
-                               plan->shape.steps));
+    DPI_TRY(dpi_source_prepare(source));
     engine->chunks = DPI_NEW(dpi_sums, engine->round_chunks);
     engine->workspaces = DPI_NEW(dpi_workspace, engine->workers);
     if (engine->chunks == NULL || engine->workspaces == NULL) {
@@ -84,8 +83,7 @@ void dpi_engine_release(dpi_engine *engine) {
     }
     dpi_free(engine->workspaces);
     dpi_free(engine->chunks);
-    dpi_filter_release(&engine->source.filter);
-    dpi_model_release(&engine->source.model);
+    dpi_source_release(&engine->source);
 }
 
 void dpi_engine_begin(dpi_engine *engine, const char *stage, double samples) {
@@ -96,7 +94,6 @@ void dpi_engine_begin(dpi_engine *engine, const char *stage, double samples) {
 
 typedef struct round_of_chunks {
     dpi_engine *engine;
-    const dpi_estimator *estimator;
     uint64_t stream;
     uint64_t first;
     uint64_t end;
@@ -111,9 +108,9 @@ static void draw_chunk(void *shared, uint64_t task, uint64_t worker) {
     dpi_sums sums = {0};
     while (sample < end) {
         dpi_batch batch = dpi_batch_draw(&engine->source, &engine->workspaces[worker],
-                                         round->estimator, round->stream, sample / DPI_LANES);
+                                         round->stream, sample / DPI_LANES);
         do {
-            dpi_sums_record(&sums, round->estimator, &batch, (int)(sample % DPI_LANES));
+            dpi_sums_record(&sums, &engine->source.estimator, &batch, (int)(sample % DPI_LANES));
         } while (++sample < end && sample % DPI_LANES != 0);
     }
     engine->chunks[task] = sums;
@@ -122,7 +119,8 @@ static void draw_chunk(void *shared, uint64_t task, uint64_t worker) {
 dpamp_status dpi_engine_draw(dpi_engine *engine, const dpi_estimator *estimator, uint64_t use,
                              uint64_t first, uint64_t count, dpi_sums *sums) {
     const uint64_t end = first + count;
-    round_of_chunks round = {engine, estimator, 2 * use + estimator->direction, first, first};
+    dpi_source_aim(&engine->source, estimator);
+    round_of_chunks round = {engine, 2 * use + estimator->direction, first, first};
     for (; round.first < end; round.first = round.end) {
         double done = (double)(engine->drawn - engine->stage_start) / engine->stage_samples;
         DPI_TRY(dpi_report_progress(&engine->context, engine->stage, fmin(done, 1)));

@@ -14,6 +14,12 @@ static const double MOST_SHIFT = 1e6;
 static const double LARGEST_NORMAL = 10.2;
 static const double NORMAL_ERROR = 0x1p-25;
 
+/* The norm of n normals passes sqrt(n) by this with probability below exp(-9^2 / 2) < 2^-58. */
+static const double NORM_MARGIN = 9;
+
+/* Over sigma. Beyond it the charge for single precision would begin to show in the answer. */
+static const double MOST_SINGLE_ERROR = 0x1p-8;
+
 /* log A(index / sigma^2), which bounds the normaliser after `index` schedules. */
 static double log_normaliser_bound(const dpi_model *model, double sigma, uint64_t index) {
     const dpi_shape *shape = &model->plan->shape;
@@ -54,26 +60,54 @@ static double largest_log_cell(const dpi_model *model, double largest_exponent) 
            scorer.scoring->log_rarity(&scorer) + log((double)model->plan->shape.steps) + 1;
 }
 
+/* Bounds the error in the logarithm of a weight, which is (C'y / sigma) / sigma - offset.
+ *
+ * The coefficients have norm 1 at most, and a schedule's columns are orthogonal, which bounds the
+ * norm of y / sigma in a block. Each term of an entry is rounded as it is made, and as it and
+ * later ones are added. Scaling and subtracting round either term of the exponent three times at
+ * most. */
+static double weight_error(const dpi_model *model, const dpi_estimator *estimator) {
+    const dpi_shape *shape = &model->plan->shape;
+    const double sigma = estimator->sigma;
+    const bool is_single = estimator->is_single;
+    const bool removes = estimator->direction == DPAMP_DIRECTION_REMOVE;
+    const uint64_t length = dpi_filter_length(shape->steps, shape->bands);
+    double round_off = is_single ? DPI_SINGLE_ROUND_OFF : DPI_ROUND_OFF;
+    double schedules = removes ? estimator->order + 1 : 0;
+    double norm = sqrt((double)dpi_smaller(length, shape->steps)) + NORM_MARGIN +
+                  schedules * sqrt((double)model->most_participations) / sigma;
+    double offset =
+        (0.5 + (removes ? 0 : estimator->order * model->largest_mean_overlap)) / (sigma * sigma);
+    double filtered = (dpi_filter_error(length, round_off) + (schedules + 2) * round_off) * norm +
+                      (is_single ? DPI_SINGLE_NORMAL_ERROR : NORMAL_ERROR) * model->coefficient_sum;
+    double largest_exponent = norm / sigma + offset;
+    return filtered / sigma + 3 * round_off * largest_exponent +
+           dpi_weight_error(is_single, largest_exponent) +
+           2 * dpi_dummies_draw_error(&model->dummies);
+}
+
 /* Bounds the error in log L, in each log Z and in the Jensen exponent. A product has at most K
- * weights, each off by the filter's, the normals' and the exponential's errors. A path through a
- * table has at most T + K + b cells, each rounded a few times, at worst as a logarithm. */
+ * weights. A path through a table has at most T + K + b cells, each rounded a few times, at worst
+ * as a logarithm; that term also covers the model's sums of b products. */
 static double loss_error(const dpi_model *model, const dpi_estimator *estimator) {
     const dpi_shape *shape = &model->plan->shape;
     double gain = model->coefficient_sum / (estimator->sigma * estimator->sigma);
     double largest_input = LARGEST_NORMAL * estimator->sigma + estimator->order + 1;
-    double normal_error =
-        dpi_model_has_quick_normals(model) ? DPI_QUICK_NORMAL_ERROR : NORMAL_ERROR;
-    double weight_error = gain * (largest_input * dpi_filter_error(shape->steps, shape->bands) +
-                                  normal_error * estimator->sigma) +
-                          0x1p-36 + 2 * dpi_dummies_draw_error(&model->dummies);
     double largest_exponent = gain * (largest_input + 1) + model->dummies.largest_log_ratio;
     double depth = (double)(shape->steps + model->most_participations + shape->bands);
-    return (double)model->most_participations * weight_error +
+    return (double)model->most_participations * weight_error(model, estimator) +
            16 * DPI_ROUND_OFF * depth * largest_log_cell(model, largest_exponent);
 }
 
-/* Each normal, each count of dummies and each step of a schedule may differ from an exact draw. A
- * tilted step is found among T cells, each of whose roundings moves a little probability. */
+/* One choice for every order and both directions. It also keeps floats far from their limits. */
+static bool is_single_enough(const dpi_model *model, double sigma) {
+    dpi_estimator plain = {.direction = DPAMP_DIRECTION_REMOVE, .sigma = sigma, .is_single = true};
+    return loss_error(model, &plain) <= MOST_SINGLE_ERROR / sigma;
+}
+
+/* Each normal, each count of dummies and each step of a schedule may differ from an exact draw, and
+ * each block's normals may pass their norm. A tilted step is found among T cells, each of whose
+ * roundings moves a little probability. */
 static double draw_error(const dpi_model *model, const dpi_estimator *estimator) {
     const dpi_shape *shape = &model->plan->shape;
     double picks = 3 + (double)shape->steps * shape->rate;
@@ -94,7 +128,8 @@ dpi_estimator dpi_estimator_of_order(const dpi_model *model, dpamp_direction dir
                                .sigma = sigma,
                                .epsilon = epsilon,
                                .order = order,
-                               .reference_order = order};
+                               .reference_order = order,
+                               .is_single = is_single_enough(model, sigma)};
     estimator.loss_error = loss_error(model, &estimator);
     estimator.draw_error = draw_error(model, &estimator);
     /* For each unit of order a sample's weight is raised by two errors and its loss by one, and

@@ -13,6 +13,7 @@ typedef struct dpi_estimator {
     double epsilon;
     double order;           /* a - 1, a whole number, or lambda; 0 samples plainly */
     double reference_order; /* a pilot also wants the values under this one, no larger */
+    bool is_single;         /* the precision of the normals, the filter and the exponential */
     double loss_error;      /* a computed loss is raised by this, and so is never too low */
     double log_moment;      /* log weight + order loss is at most this */
     double range;           /* B, which X never passes and which itself bounds delta */

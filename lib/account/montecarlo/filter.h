@@ -3,43 +3,64 @@
 #ifndef DPI_ACCOUNT_MONTECARLO_FILTER_H
 #define DPI_ACCOUNT_MONTECARLO_FILTER_H
 
-#include "base/fft.h"
+#include "base/status.h"
 #include "schedule/lanes.h"
+
+/* The points between a block's quarters, which would otherwise compete for the same cache sets. */
+#define DPI_FILTER_GAP UINT64_C(5)
+
+/* A block of steps, and where its spectrum starts in the table. */
+typedef struct dpi_filter_block {
+    uint64_t length; /* a power of 2, from 32 */
+    uint64_t spectrum;
+} dpi_filter_block;
 
 typedef struct dpi_filter {
     uint64_t steps;
     uint64_t bands;
-    uint64_t size;         /* of one transform: twice a power of 4, from 32 */
-    dpi_complex *roots;    /* exp(-2 pi i k / size) */
-    dpi_complex *spectrum; /* of the coefficients, over size, in the transform's own order */
+    uint64_t reach;
+    dpi_filter_block whole;
+    dpi_filter_block last; /* which may be shorter */
+    double *table;         /* the roots of filter_passes.h, and then the spectra */
+    float *single_table;   /* the same, rounded */
 } dpi_filter;
 
-/* Asks for scale (C'y - offsets), where y = gain values + means + shift common. */
+/* Asks for scale C'(values + means) + offsets. Each array is in the kernel's precision, and has
+ * dpi_filter_reach entries. Zeros past the last step cut the last columns of C short. */
 typedef struct dpi_filter_input {
-    const dpi_lanes *values;
-    double gain;
-    const dpi_lanes *means; /* NULL for none */
-    const double *common;   /* the same in every lane */
-    double shift;
-    const double *offsets; /* NULL for none */
+    const void *values;
+    const void *means;   /* NULL for none */
+    const void *offsets; /* one for all the lanes of a step */
     double scale;
 } dpi_filter_input;
 
-uint64_t dpi_filter_size(uint64_t steps, uint64_t bands);
+/* The length of a whole block. */
+uint64_t dpi_filter_length(uint64_t steps, uint64_t bands);
+
+/* Where the last block ends. */
+uint64_t dpi_filter_reach(uint64_t steps, uint64_t bands);
+
+static inline uint64_t dpi_filter_work_rows(uint64_t steps, uint64_t bands) {
+    return dpi_filter_length(steps, bands) + 8 * DPI_FILTER_GAP;
+}
 
 /* Release the filter even if this fails. */
 dpamp_status dpi_filter_prepare(dpi_filter *filter, const double *coefficients, uint64_t bands,
                                 uint64_t steps);
 void dpi_filter_release(dpi_filter *filter);
 
-/* Bounds the error in an entry of C'y, over the largest |y_t| and the sum of the coefficients. */
-double dpi_filter_error(uint64_t steps, uint64_t bands);
+/* Bounds the error in an entry of C'y, over the 2-norms of the coefficients and of y in its block.
+ * `round_off` is the most relative error in one operation. */
+double dpi_filter_error(uint64_t length, double round_off);
 
-/* `work` has room for filter->size. */
-DPI_DECLARE_KERNEL(void, dpi_filter_apply, const dpi_filter *filter, const dpi_filter_input *input,
-                   dpi_lanes *work, dpi_lanes *output);
+/* `work` has room for dpi_filter_work_rows. */
+DPI_DECLARE_KERNEL(void, dpi_filter_doubles, const dpi_filter *filter,
+                   const dpi_filter_input *input, void *work, void *output);
+DPI_DECLARE_KERNEL(void, dpi_filter_singles, const dpi_filter *filter,
+                   const dpi_filter_input *input, void *work, void *output);
 
-DPI_DECLARE_KERNEL(void, dpi_filter_transform, const dpi_filter *filter, const double *coefficients,
-                   dpi_lanes *work);
+/* Writes a block's spectrum to the table. */
+DPI_DECLARE_KERNEL(void, dpi_filter_transform, const dpi_filter *filter, dpi_filter_block block,
+                   const double *coefficients, void *work);
 
 #endif

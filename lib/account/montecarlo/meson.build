@@ -14,10 +14,16 @@ sources += files(
   'job.c',
   'model.c',
   'pilot.c',
+  'source.c',
   'sums.c',
   'tally.c',
   'tally_checksum.c',
   'tally_create.c',
   'tally_json.c',
 )
-kernel_sources += files('batch_kernel.c', 'filter_kernel.c', 'normals_kernel.c')
+kernel_sources += files(
+  'batch_kernel.c',
+  'filter_double_kernel.c',
+  'filter_single_kernel.c',
+  'normals_kernel.c',
+)

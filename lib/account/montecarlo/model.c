@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     MOST_ORDER = 63
@@ -53,6 +54,18 @@ static void sum_columns(dpi_model *model, const double *coefficients) {
     }
 }
 
+static void overlap_with_mean(dpi_model *model, const double *coefficients) {
+    const dpi_shape *shape = &model->plan->shape;
+    for (uint64_t step = 0; step < shape->steps; step++) {
+        double overlap = 0;
+        for (uint64_t i = 0; i < shape->bands && step + i < shape->steps; i++) {
+            overlap += coefficients[i] * model->mean[step + i];
+        }
+        model->mean_overlaps[step] = overlap;
+        model->largest_mean_overlap = fmax(model->largest_mean_overlap, overlap);
+    }
+}
+
 static void correlate(dpi_model *model, const double *coefficients) {
     uint64_t bands = model->plan->shape.bands;
     for (uint64_t i = 0; i < bands; i++) {
@@ -68,7 +81,7 @@ dpamp_status dpi_model_prepare(dpi_model *model, const dpamp_context *context,
     *model = (dpi_model){.plan = plan};
     DPI_TRY(check_covered(plan));
     const dpi_shape *shape = &plan->shape;
-    uint64_t values = 3 * shape->steps + 4 * shape->bands;
+    uint64_t values = 4 * shape->steps + 4 * shape->bands;
     DPI_TRY(dpi_check_memory(context, "Monte Carlo accounting", (double)values * sizeof(double)));
     DPI_TRY(dpi_dummies_prepare(&model->dummies, context, &plan->dummies));
     model->marginals = DPI_NEW(double, values);
@@ -76,13 +89,15 @@ dpamp_status dpi_model_prepare(dpi_model *model, const dpamp_context *context,
         return DPAMP_OUT_OF_MEMORY;
     }
     model->mean = model->marginals + shape->steps;
-    model->half_norms = model->mean + shape->steps;
+    model->mean_overlaps = model->mean + shape->steps;
+    model->half_norms = model->mean_overlaps + shape->steps;
     model->autocorrelation = model->half_norms + shape->steps;
     model->scratch = model->autocorrelation + shape->bands;
     model->most_participations = plan->schedule->most_participations(shape);
     model->most_order = dpi_model_has_dummies(model) ? DPI_DUMMY_POWERS - 2 : MOST_ORDER;
     DPI_TRY(plan->schedule->marginals(shape, model->marginals));
     sum_columns(model, plan->strategy->coefficients);
+    overlap_with_mean(model, plan->strategy->coefficients);
     correlate(model, plan->strategy->coefficients);
     return DPAMP_OK;
 }

@@ -12,14 +12,16 @@ typedef struct dpi_model {
     const dpamp_plan *plan; /* which must outlast the model */
     dpi_dummies dummies;
     uint64_t most_participations;
-    uint64_t most_order; /* of a tilt in the remove direction */
-    double *marginals;   /* E 1_S */
-    double *mean;        /* mu = C E 1_S */
-    double *half_norms;  /* G_tt / 2 */
+    uint64_t most_order;   /* of a tilt in the remove direction */
+    double *marginals;     /* E 1_S */
+    double *mean;          /* mu = C E 1_S */
+    double *mean_overlaps; /* C' mu */
+    double *half_norms;    /* G_tt / 2 */
     double *autocorrelation;
     double *scratch;      /* for range bounds, which only the calling thread computes */
     double mean_norm;     /* |mu|^2 */
     double expected_norm; /* E |C 1_S|^2 */
+    double largest_mean_overlap;
     double coefficient_sum;
 } dpi_model;
 
@@ -27,12 +29,6 @@ typedef struct dpi_model {
 dpamp_status dpi_model_prepare(dpi_model *model, const dpamp_context *context,
                                const dpamp_plan *plan);
 void dpi_model_release(dpi_model *model);
-
-/* A loss gathers the normals' error this many times, over sigma. Past 128 the charge for single
- * precision would begin to show in the answer, so such plans draw the normals of a run. */
-static inline bool dpi_model_has_quick_normals(const dpi_model *model) {
-    return (double)model->most_participations * model->coefficient_sum <= 128;
-}
 
 /* A scorer that has no arrays yet. */
 dpi_scorer dpi_model_scorer(const dpi_model *model);

@@ -1,9 +1,11 @@
-/* The Box-Muller transform. Lane i of group g takes its first ten steps from block 32g + i and the
- * rest from block 32g + 16 + i. Of three words, 64 bits give a radius, 28 an angle below pi/4 and 3
- * its octant.
+/* The Box-Muller transform. Lane i of group g takes its first 16 steps from block 32g + i and the
+ * rest from block 32g + 16 + i. Of two words, the first gives 31 bits of a uniform for the radius
+ * and a sign, and the second an angle within pi/2. Those bits are too few within 2^-13 of either
+ * end, so there the uniform is placed afresh by the same two words of the block 2^63 further on.
  *
- * With u = 2^-24, a radius r errs by under (4 + 3r) u, and by 16 u for the grain of a uniform above
- * 2^-50, where r < 8.4. A sine or cosine and its product add under 7 u r: in all under 2^-17. */
+ * With u = 2^-24, the uniform's grain and rounding move a radius r by under 34 u, if the uniform is
+ * above 2^-50 and so r < 8.4. The logarithm and the root add under 4 u r, and a sine or cosine and
+ * its product under 6 u r: in all under 2^-17. */
 #include "account/montecarlo/normals_kernel.h"
 
 #include "base/chacha_lanes.h"
@@ -11,98 +13,135 @@
 #include <math.h>
 
 typedef int32_t integers __attribute__((vector_size(DPI_VECTOR_BYTES)));
-typedef float reals __attribute__((vector_size(DPI_VECTOR_BYTES)));
-typedef double widened __attribute__((vector_size(2 * DPI_VECTOR_BYTES), aligned(8), may_alias));
+typedef dpi_singles reals;
 
 enum {
     RUN_BLOCKS = DPI_VECTOR_BYTES / sizeof(float),
     GROUP_BLOCKS = 2 * DPI_LANES,
-    BLOCK_PAIRS = 5
+    BLOCK_PAIRS = DPI_CHACHA_BLOCK_WORDS / 2,
+    STATE_PAIRS = DPI_CHACHA_RUNS * BLOCK_PAIRS,
+    END_WORDS = 1 << 19
 };
 
-static inline reals to_real(dpi_words word) {
-    return __builtin_convertvector(word, reals);
-}
-
-static inline reals chosen(integers mask, reals if_set, reals otherwise) {
-    return (reals)(((integers)if_set & mask) | ((integers)otherwise & ~mask));
-}
-
-/* -2 log u. With u = 2^-e (1 + f) and f from -1/4 to 1/2, log(1 + f) = 2 atanh(s) for
- * s = f / (2 + f). Near 1, f comes from the complement of the bits, and so keeps its precision. */
-static inline reals squared_radius(dpi_words high, dpi_words low) {
-    integers is_near_one = (integers)(high & high << 1) >> 31;
-    dpi_words flip = (dpi_words)is_near_one;
-    reals part = (to_real(high ^ flip) + (to_real(low ^ flip) + 0.5F) * 0x1p-32F) * 0x1p-32F;
-    integers exponent = ((integers)part - 0x3f400000) >> 23;
-    reals mantissa = (reals)((dpi_words)part - ((dpi_words)exponent << 23));
-    reals f = chosen(is_near_one, -part, mantissa - 1);
-    reals s = f / (2 + f);
+/* -2 log v. With v = 2^e m and m within sqrt(2) of 1, log m = 2 atanh(s) for s = (m - 1) / (m + 1).
+ * The polynomial is a minimax fit, within 2.1 u of that. */
+static inline reals squared_radius(dpi_words word) {
+    const int32_t least = 0x3f3504f3;
+    reals scaled = __builtin_convertvector((integers)(word >> 1), reals);
+    integers above = (integers)scaled - (least + (31 << 23));
+    reals mantissa = (reals)((above & 0x7fffff) + least);
+    reals s = (mantissa - 1) / (mantissa + 1);
     reals x = s * s;
-    reals atanh_ratio = 1 + x * (1.0F / 3 + x * (1.0F / 5 + x * (1.0F / 7 + x * (1.0F / 9))));
-    reals halvings = __builtin_convertvector(-exponent & ~is_near_one, reals);
-    return halvings * (float)(2 * M_LN2) - 4 * s * atanh_ratio;
+    reals ratio = DPI_FUSED(x, DPI_FUSED(x, -0.82595247F, -1.33304369F), -4.00000048F);
+    reals exponent = __builtin_convertvector(above >> 23, reals);
+    return DPI_FUSED(s, ratio, exponent * (float)(-2 * M_LN2));
 }
 
-static inline void box_muller(reals radius, dpi_words word, double *first, double *second) {
+static inline reals quartic(reals x, const float *terms) {
+    reals sum = DPI_FUSED(x, terms[4], terms[3]);
+    sum = DPI_FUSED(x, sum, terms[2]);
+    sum = DPI_FUSED(x, sum, terms[1]);
+    return DPI_FUSED(x, sum, terms[0]);
+}
+
+/* Minimax fits, within u of the sine and cosine of t pi / 2. */
+static inline void box_muller(reals radius, const dpi_words *words, reals *first, reals *second) {
+    static const float cosine_terms[] = {0.99999994F, -1.23369825F, 0.253650755F, -0.0208106283F,
+                                         0.000858190644F};
+    static const float sine_terms[] = {1.57079625F, -0.645963371F, 0.079688482F, -0.00467222789F,
+                                       0.000150820561F};
+    reals t = __builtin_convertvector((integers)words[1], reals) * 0x1p-31F;
+    *first = radius * quartic(t * t, cosine_terms);
+    *second = radius * t * quartic(t * t, sine_terms);
+}
+
+static inline reals signed_root(reals square, dpi_words word) {
 #pragma GCC unroll 16
     for (int i = 0; i < RUN_BLOCKS; i++) {
-        radius[i] = sqrtf(radius[i]);
+        square[i] = sqrtf(square[i]);
     }
-    reals angle =
-        __builtin_convertvector((integers)(word >> 3 | 1), reals) * (float)(M_PI_4 * 0x1p-29);
-    reals x = angle * angle;
-    reals cosine = 1 + x * (-1.0F / 2 + x * (1.0F / 24 + x * (-1.0F / 720 + x * (1.0F / 40320))));
-    reals sine =
-        angle +
-        angle * x * (-1.0F / 6 + x * (1.0F / 120 + x * (-1.0F / 5040 + x * (1.0F / 362880))));
-    integers swaps = (integers)(word << 29) >> 31;
-    reals pair[] = {(reals)((dpi_words)(radius * chosen(swaps, sine, cosine)) ^ word << 31),
-                    (reals)((dpi_words)(radius * chosen(swaps, cosine, sine)) ^ word >> 1 << 31)};
-    *(widened *)first = __builtin_convertvector(pair[0], widened);
-    *(widened *)second = __builtin_convertvector(pair[1], widened);
+    return (reals)((dpi_words)square ^ word << 31);
 }
 
-/* Each stage runs over all the pairs, so that their long chains of operations overlap. */
-static inline void transform(const dpi_words *keystream, dpi_lanes *normals, uint64_t lane) {
-    reals radii[BLOCK_PAIRS];
-#pragma GCC unroll 5
-    for (size_t pair = 0; pair < BLOCK_PAIRS; pair++) {
-        radii[pair] = squared_radius(keystream[3 * pair], keystream[3 * pair + 1]);
-    }
-#pragma GCC unroll 5
-    for (size_t pair = 0; pair < BLOCK_PAIRS; pair++) {
-        box_muller(radii[pair], keystream[3 * pair + 2], normals[2 * pair].at + lane,
-                   normals[2 * pair + 1].at + lane);
-    }
-}
-
-/* `block` is a multiple of RUN_BLOCKS, so nothing carries. */
-static inline void set_counters(dpi_words *input, uint64_t block) {
+/* `block` is a multiple of the blocks in a state, so nothing carries. */
+static void keystream_at(dpi_words *input, uint64_t block, dpi_words *keystream) {
     dpi_words lanes = {0};
 #pragma GCC unroll 16
     for (uint32_t i = 0; i < RUN_BLOCKS; i++) {
         lanes[i] = i;
     }
-    input[DPI_CHACHA_COUNTER_WORD] = lanes + (uint32_t)block;
-    input[DPI_CHACHA_COUNTER_WORD + 1] = (dpi_words){0} + (uint32_t)(block >> 32);
+    for (uint32_t run = 0; run < DPI_CHACHA_RUNS; run++) {
+        dpi_words *counter = input + (size_t)run * DPI_CHACHA_BLOCK_WORDS + DPI_CHACHA_COUNTER_WORD;
+        counter[0] = lanes + ((uint32_t)block + run * RUN_BLOCKS);
+        counter[1] = (dpi_words){0} + (uint32_t)(block >> 32);
+    }
+    dpi_chacha(8, input, keystream);
+}
+
+/* Adding END_WORDS brings both ends together. The sign bit makes a signed comparison serve. */
+static inline integers is_at_an_end(dpi_words word) {
+    return (integers)(word + (END_WORDS + 0x80000000)) < INT32_MIN + 2 * END_WORDS;
+}
+
+static inline bool any_is_set(integers mask) {
+    int64_t any = 0;
+#pragma GCC unroll 8
+    for (int i = 0; i < RUN_BLOCKS / 2; i++) {
+        any |= ((dpi_vector_bits)mask)[i];
+    }
+    return any != 0;
+}
+
+static void place_ends(dpi_words *input, uint64_t block, const dpi_words *keystream, reals *radii) {
+    dpi_words fresh[DPI_CHACHA_STATE_WORDS];
+    keystream_at(input, block | UINT64_C(1) << 63, fresh);
+    for (size_t pair = 0; pair < STATE_PAIRS; pair++) {
+        integers ends = is_at_an_end(keystream[2 * pair]);
+        for (int i = 0; i < RUN_BLOCKS && any_is_set(ends); i++) {
+            if (ends[i]) {
+                uint64_t bits = (uint64_t)fresh[2 * pair][i] << 32 | fresh[2 * pair + 1][i];
+                double gap = (double)(bits >> 11 | 1) * 0x1p-66;
+                radii[pair][i] =
+                    (float)(-2 * (keystream[2 * pair][i] < END_WORDS ? log(gap) : log1p(-gap)));
+            }
+        }
+    }
+}
+
+/* Each stage runs over all the pairs, so that their long chains of operations overlap. */
+static inline void fill_state(dpi_words *input, uint64_t block, dpi_single_lanes *group) {
+    dpi_words keystream[DPI_CHACHA_STATE_WORDS];
+    reals radii[STATE_PAIRS];
+    integers ends = {0};
+    keystream_at(input, block, keystream);
+#pragma GCC unroll 8
+    for (size_t pair = 0; pair < STATE_PAIRS; pair++) {
+        radii[pair] = squared_radius(keystream[2 * pair]);
+        ends |= is_at_an_end(keystream[2 * pair]);
+    }
+    if (any_is_set(ends)) {
+        place_ends(input, block, keystream, radii);
+    }
+#pragma GCC unroll 8
+    for (size_t pair = 0; pair < STATE_PAIRS; pair++) {
+        radii[pair] = signed_root(radii[pair], keystream[2 * pair]);
+    }
+    dpi_single_lanes *rows = group + block % GROUP_BLOCKS / DPI_LANES * DPI_CHACHA_BLOCK_WORDS;
+    uint64_t part = block % DPI_LANES / RUN_BLOCKS;
+#pragma GCC unroll 8
+    for (size_t pair = 0; pair < STATE_PAIRS; pair++) {
+        box_muller(radii[pair], keystream + 2 * pair, (reals *)&rows[2 * pair] + part,
+                   (reals *)&rows[2 * pair + 1] + part);
+    }
 }
 
 void DPI_KERNEL(dpi_sample_normals)(const dpamp_key *key, uint64_t nonce, uint64_t first_group,
-                                    uint64_t groups, dpi_lanes *normals) {
+                                    uint64_t groups, dpi_single_lanes *normals) {
+    const uint64_t state_blocks = (uint64_t)DPI_CHACHA_RUNS * RUN_BLOCKS;
     dpi_words input[DPI_CHACHA_STATE_WORDS];
-    dpi_words keystream[DPI_CHACHA_STATE_WORDS];
     dpi_chacha_start(input, key, nonce);
-    for (uint64_t block = 0; block < groups * GROUP_BLOCKS; block += RUN_BLOCKS) {
-        uint64_t run = block / RUN_BLOCKS % DPI_CHACHA_RUNS;
-        if (run == 0) {
-            for (uint64_t i = 0; i < DPI_CHACHA_RUNS; i++) {
-                set_counters(input + i * DPI_CHACHA_BLOCK_WORDS,
-                             first_group * GROUP_BLOCKS + block + i * RUN_BLOCKS);
-            }
-            dpi_chacha(8, input, keystream);
-        }
-        transform(keystream + run * DPI_CHACHA_BLOCK_WORDS,
-                  normals + block / DPI_LANES * 2 * BLOCK_PAIRS, block % DPI_LANES);
+    for (uint64_t block = 0; block < groups * GROUP_BLOCKS; block += state_blocks) {
+        fill_state(input, first_group * GROUP_BLOCKS + block,
+                   normals + block / GROUP_BLOCKS * DPI_NORMALS_GROUP);
     }
 }

@@ -1,18 +1,18 @@
-#include "account/montecarlo/estimator.h"
 #include "account/montecarlo/normals_kernel.h"
 #include "support/frequencies.h"
 #include "support/guarantees.h"
-#include "support/sampled_plan.h"
+#include "support/test.h"
 
+#include <math.h>
 #include <sodium.h>
 #include <string.h>
 
 enum {
-    GROUPS = 6000,
+    GROUPS = 4000,
     STEPS = GROUPS * DPI_NORMALS_GROUP
 };
 
-static dpi_lanes normals[STEPS];
+static dpi_single_lanes normals[STEPS];
 
 static uint32_t rotate(uint32_t word, int bits) {
     return word << bits | word >> (32 - bits);
@@ -43,11 +43,22 @@ static void chacha_block(int rounds, const dpamp_key *key, uint64_t nonce, uint6
     }
 }
 
-static long double exact_normal(const uint32_t *words, bool is_second) {
-    long double uniform = ldexpl(words[0] + ldexpl(words[1] + 0.5L, -32), -32);
-    long double angle = ldexpl((words[2] >> 4) + 0.5L, -28) * acosl(-1) / 4;
-    long double side = (words[2] >> 2 & 1) != is_second ? sinl(angle) : cosl(angle);
-    return (words[2] >> is_second & 1 ? -side : side) * sqrtl(-2 * logl(uniform));
+/* 0 in the middle; or -1 or 1 at the end where the uniform is near 0 or near 1. */
+static int end_of(uint32_t word) {
+    return (word >> 19 == 0x1fff) - (word >> 19 == 0);
+}
+
+/* `unseen` stands for the bits of an exact uniform that the generator does not draw. */
+static long double exact_radius(const uint32_t *words, const uint32_t *fresh, long double unseen) {
+    long double gap = ldexpl(fresh[0] + ldexpl((fresh[1] >> 12) + unseen, -20), -45);
+    long double uniform = ldexpl((words[0] >> 1) + unseen, -31);
+    int end = end_of(words[0]);
+    return sqrtl(-2 * (end > 0 ? log1pl(-gap) : logl(end < 0 ? gap : uniform)));
+}
+
+static long double exact_side(const uint32_t *words, bool is_second) {
+    long double angle = ldexpl((int32_t)words[1] + 0.5L, -32) * acosl(-1);
+    return (words[0] & 1 ? -1 : 1) * (is_second ? sinl(angle) : cosl(angle));
 }
 
 START_TEST(the_reference_block_is_libsodiums_at_twenty_rounds) {
@@ -67,17 +78,25 @@ START_TEST(each_normal_is_within_the_charged_error) {
     const uint64_t first_group = (UINT64_C(1) << 27) - 100; /* the counter carries within the run */
     const uint64_t groups = 500;
     DPI_DISPATCH((dpi_isa)_i, dpi_sample_normals)(&key, 7, first_group, groups, normals);
+    int ends[3] = {0};
+    double worst = 0;
     for (uint64_t block = 0; block < 32 * groups; block++) {
         uint32_t words[16];
+        uint32_t fresh[16];
         chacha_block(8, &key, 7, 32 * first_group + block, words);
-        for (uint64_t k = 0; k < 10; k++) {
-            long double exact = exact_normal(words + 3 * (k / 2), k % 2);
-            double error = (double)fabsl(normals[block / 16 * 10 + k].at[block % 16] - exact);
+        chacha_block(8, &key, 7, 32 * first_group + block + (UINT64_C(1) << 63), fresh);
+        for (uint64_t k = 0; k < 16; k++) {
+            const uint64_t pair = k / 2 * 2;
+            long double radius = exact_radius(words + pair, fresh + pair, block % 2);
+            long double error = normals[block / 16 * 16 + k].at[block % 16] -
+                                radius * exact_side(words + pair, k % 2);
             /* The bound at this radius: few draws reach the radius that the charge allows for. */
-            double radius = (double)hypotl(exact, exact_normal(words + 3 * (k / 2), !(k % 2)));
-            ASSERT_BETWEEN(error, 0, (4 + 10 * radius) * 0x1p-24);
+            worst = fmax(worst, (double)(fabsl(error) / ((34 + 10 * radius) * 0x1p-24)));
+            ends[1 + end_of(words[pair])]++;
         }
     }
+    ASSERT_BETWEEN(worst, 0.1, 1);
+    ck_assert(ends[0] > 0 && ends[2] > 0);
 }
 END_TEST
 
@@ -106,24 +125,8 @@ START_TEST(the_law_is_standard_normal) {
 }
 END_TEST
 
-/* The second plan has up to 5,000 participations, each of which would be charged. */
-START_TEST(the_charge_for_rounding_stays_small) {
-    dpamp_plan *plan = sampled_plan((sampled_settings){
-        .schedule = "minsep-poisson", .steps = _i ? 10000 : 100, .participations = 4, .bands = 2});
-    dpamp_context context = dpi_context_or_default(NULL);
-    dpi_model model;
-    ASSERT_OK(dpi_model_prepare(&model, &context, plan));
-    ck_assert(dpi_model_has_quick_normals(&model) == (_i == 0));
-    ASSERT_BETWEEN(dpi_estimator_of_order(&model, DPAMP_DIRECTION_ADD, 1, 1, 0).loss_error, 0,
-                   1e-2);
-    dpi_model_release(&model);
-    dpamp_plan_free(plan);
-}
-END_TEST
-
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_reference_block_is_libsodiums_at_twenty_rounds);
     tcase_add_loop_test(tests, each_normal_is_within_the_charged_error, 0, (int)dpi_best_isa() + 1);
-    tcase_add_loop_test(tests, the_charge_for_rounding_stays_small, 0, 2);
     tcase_add_test(tests, the_law_is_standard_normal);
 }
