@@ -1,6 +1,9 @@
 """Time Monte Carlo accounting beside jax-privacy's sampler, and measure its certificates."""
 
+import collections
 import functools
+import itertools
+import operator
 import resource
 import statistics
 import time
@@ -15,6 +18,7 @@ STEPS = 1024
 PARTICIPATIONS = 4
 BANDS = 128
 DECAY = 0.02
+ROUNDS = 5
 RUN = ["--steps", STEPS, "--participations", PARTICIPATIONS, "--epsilon", 4]
 PLAN = ["--schedule", "minsep-allocation", "--bands", BANDS, "--decay", DECAY]
 
@@ -36,19 +40,32 @@ def peer_rate(*, with_record: bool) -> float:
 
 
 def print_rates() -> None:
-    remove, add = peer_rate(with_record=True), peer_rate(with_record=False)
-    peer = statistics.harmonic_mean([remove, add])
-    print(f"jax-privacy: {peer:,.0f} a second ({remove:,.0f} remove, {add:,.0f} add)\n")
-    rows = []
-    for schedule, dummies in [
+    """Each round times everything once, so that a busy spell on the machine slows no one alone."""
+    cases = [
         ("minsep-poisson", 0),
         ("minsep-allocation", 0),
         ("nested-allocation", 0),
         ("balls-in-bins", 0),
         ("minsep-allocation-wrap", 0),
         ("minsep-allocation", 50),
-    ]:
-        one, two = (ours("bench/montecarlo", schedule, threads, dummies) for threads in (1, 2))
+    ]
+    remove = add = 0.0
+    runs = collections.defaultdict(list)
+    for _ in range(ROUNDS):
+        remove = max(remove, peer_rate(with_record=True))
+        add = max(add, peer_rate(with_record=False))
+        for (schedule, dummies), threads in itertools.product(cases, (1, 2)):
+            run = ours("bench/montecarlo", schedule, threads, dummies)
+            runs[schedule, dummies, threads].append(run)
+
+    peer = statistics.harmonic_mean([remove, add])
+    print(f"jax-privacy: {peer:,.0f} a second ({remove:,.0f} remove, {add:,.0f} add)\n")
+    rows = []
+    for schedule, dummies in cases:
+        one, two = (
+            max(runs[schedule, dummies, threads], key=operator.itemgetter("per_second"))
+            for threads in (1, 2)
+        )
         rate = one["per_cpu_second"]
         gain = two["per_second"] / one["per_second"]
         rows.append([schedule, dummies, f"{rate:,}", rate / peer, gain, two["megabytes"]])
