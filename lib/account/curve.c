@@ -14,6 +14,7 @@ enum {
 
 static dpamp_status check_curve(const dpamp_plan *plan, const char *name, const double *points,
                                 uint64_t count, double most) {
+    DPI_TRY(dpi_check_rounding());
     DPI_TRY(dpi_check_count("count", count, 1, MAX_CURVE_POINTS));
     for (uint64_t i = 0; i < count; i++) {
         DPI_TRY(dpi_check_range(name, points[i], 0, most));

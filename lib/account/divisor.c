@@ -93,6 +93,7 @@ dpamp_status dpamp_check_divisor(dpamp_divisor_rule rule, uint64_t records, doub
                                  uint64_t dimension, uint64_t steps, double delta,
                                  double *epsilon_at_least) {
     DPI_REQUIRE(epsilon_at_least);
+    DPI_TRY(dpi_check_rounding());
     DPI_TRY(check_trainer(rule, records, rate));
     DPI_TRY(dpi_check_count("dimension", dimension, 1, DPI_MAX_PARAMETERS));
     DPI_TRY(dpi_check_count("steps", steps, 1, DPI_MAX_STEPS));

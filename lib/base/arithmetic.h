@@ -2,6 +2,7 @@
 #ifndef DPI_BASE_ARITHMETIC_H
 #define DPI_BASE_ARITHMETIC_H
 
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
 
@@ -30,9 +31,10 @@ static inline double dpi_log_binomial(double n, double k) {
 }
 
 /* The log of the largest (1 - exp(-x)) exp(-tilt x). So a loss S gives a delta of at most
- * exp(this - tilt epsilon) E exp(tilt S). */
+ * exp(this - tilt epsilon) E exp(tilt S). It is never above 0, which serves where 1 / tilt
+ * overflows. */
 static inline double dpi_log_peak(double tilt) {
-    return tilt > 0 ? -tilt * log1p(1 / tilt) - log1p(tilt) : 0;
+    return tilt >= DBL_MIN ? -tilt * log1p(1 / tilt) - log1p(tilt) : 0;
 }
 
 #endif

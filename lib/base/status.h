@@ -45,4 +45,7 @@ dpamp_status dpi_check_open_range(const char *name, double value, double above, 
 /* Too few is invalid; too many is over a limit. */
 dpamp_status dpi_check_count(const char *name, uint64_t value, uint64_t least, uint64_t limit);
 
+/* Every bound on round-off assumes the default rounding mode, which threads inherit. */
+dpamp_status dpi_check_rounding(void);
+
 #endif

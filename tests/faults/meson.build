@@ -23,6 +23,7 @@ fault_tests = {
     'sweep.c',
   ],
   'edited_files': ['digest.c'],
+  'floating_point': ['digest.c', 'workload.c'],
   'limits': ['digest.c', 'scene.c'],
   'memory_limit': ['digest.c', 'heap.c'],
   'locales': ['digest.c', 'workload.c'],

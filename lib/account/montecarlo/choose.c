@@ -97,9 +97,8 @@ static double scan(const chooser *state, int directions, dpi_job *best) {
         if (rise >= least || !(job.position <= state->bounds.highest) || isinf(job.position)) {
             return add_cost;
         }
-        job.query = state->bounds.lowest == state->bounds.highest
-                        ? state->query
-                        : dpi_query_at(state->query, job.position);
+        job.query =
+            state->bounds.is_given ? state->query : dpi_query_at(state->query, job.position);
         job.failure = state->bounds.failure > 0 ? state->bounds.failure
                                                 : job.query.delta * DPI_FAILURE_SHARE / 4;
         double costs[2] = {0, 0};

@@ -1,5 +1,6 @@
 #include "account/montecarlo/confidence.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Far more than the relative rounding in a sum of DPI_MAX_SAMPLES terms of one sign, added by
@@ -66,9 +67,10 @@ dpi_probits dpi_probits_of(const dpi_estimator *estimator, const double *shares,
 }
 
 /* The delta of a normal loss with this deviation that passes epsilon with probability Phi(z). The
- * second term is rounded down. */
+ * second term is rounded down, and left out where its tail is subnormal and so has few digits. */
 static double normal_delta(double z, double deviation) {
-    double log_second = deviation * (deviation / 2 - z) + log(normal_below(z - deviation));
+    double tail = normal_below(z - deviation);
+    double log_second = tail >= DBL_MIN ? deviation * (deviation / 2 - z) + log(tail) : -INFINITY;
     return z > -30 ? normal_below(z) - exp(log_second) * (1 - 1e-9) : normal_below(-30);
 }
 

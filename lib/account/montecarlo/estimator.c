@@ -136,7 +136,8 @@ dpi_estimator dpi_estimator_of_order(const dpi_model *model, dpamp_direction dir
      * each may be too high by as much again. The rest covers the rounding of the bound itself. */
     estimator.log_moment =
         log_moment(model, &estimator) * (1 + 1e-9) + order * (6 * estimator.loss_error + 1e-6);
-    estimator.range = fmax(exp(estimator.log_moment + log_peak(order, epsilon)), DBL_MIN);
+    double range = exp(estimator.log_moment + log_peak(order, epsilon));
+    estimator.range = isnan(range) ? INFINITY : fmax(range, DBL_MIN); /* fmax would drop a NaN */
     return estimator;
 }
 

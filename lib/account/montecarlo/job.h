@@ -36,6 +36,7 @@ typedef struct dpi_job_bounds {
     double lowest;
     double highest;
     double failure; /* 0: a fixed share of the job's own delta */
+    bool is_given;  /* the query already holds its unknown, which must not be rounded */
 } dpi_job_bounds;
 
 /* Weighs a tighter answer against its cost, within the engine's cap. It may draw a further pilot.

@@ -9,6 +9,7 @@
 static dpamp_status forecast_at_sigma(dpi_engine *engine, dpi_query query, dpi_forecast *forecast,
                                       dpi_job_bounds *bounds) {
     bounds->lowest = bounds->highest = log(query.sigma);
+    bounds->is_given = true;
     query.unknown = DPI_FIND_DELTA;
     return dpi_pilot_run(engine, query, DPI_COLD_START, forecast);
 }

@@ -100,6 +100,19 @@ START_TEST(one_seed_gives_one_result_at_any_thread_count) {
 }
 END_TEST
 
+/* The pilot and the fallback then both end at the least sigma. */
+START_TEST(a_budget_that_any_sigma_meets_gives_the_least) {
+    dpamp_plan *plan = sampled_plan((sampled_settings){"minsep-allocation", 16, 1, .bands = 2});
+    dpamp_accountant *accountant = seeded_accountant(NULL, 1, DPAMP_METHOD_AUTO);
+    dpamp_plan *calibrated = NULL;
+    ASSERT_OK(dpamp_calibrate(accountant, plan, 1e6, 1e-5, &calibrated, NULL));
+    ASSERT_BETWEEN(dpamp_plan_sigma(calibrated), 1e-3, 1.001e-3);
+    dpamp_plan_free(calibrated);
+    dpamp_accountant_free(accountant);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
 START_TEST(a_cap_gives_a_looser_true_answer) {
     static const uint64_t caps[] = {1, 1000, 10000, 100000};
     int query = _i % 3;
@@ -190,6 +203,7 @@ START_TEST(limits_are_refused_before_sampling) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_budget_that_any_sigma_meets_gives_the_least);
     tcase_add_loop_test(tests, a_certificate_is_sound_and_tight, 0, 3 * COUNT_OF(exact_plans));
     tcase_add_loop_test(tests, the_classic_procedure_is_sound_and_tight, 0, 2);
     tcase_add_loop_test(tests, one_seed_gives_one_result_at_any_thread_count, 0,

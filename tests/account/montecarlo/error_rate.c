@@ -94,6 +94,22 @@ START_TEST(the_tails_bound_a_delta_far_below_one_over_the_samples) {
 }
 END_TEST
 
+/* A normal loss that passes epsilon with probability Phi(-4). Its delta is that less
+ * phi(4) times Mills' ratio at deviation + 4, which is below 1 / (deviation + 4). */
+START_TEST(the_tails_bound_holds_where_a_normal_tail_is_subnormal) {
+    for (int hundredths = 3300; hundredths < 3600; hundredths++) {
+        const double deviation = hundredths / 100.0;
+        dpi_probits probits = {.spacing = 22};
+        for (int i = 0; i < DPI_TAILS; i++) {
+            probits.low[i] = probits.high[i] = -4 + (DPI_TAILS - 1 - i) * 22 / deviation;
+        }
+        double tail = erfc(4 * M_SQRT1_2) / 2;
+        double least = tail - exp(-8) / sqrt(2 * M_PI) / (deviation + 4);
+        ASSERT_BETWEEN(dpi_probits_bound(&probits, 22 * DPI_TAILS), least, tail * (1 + 1e-9));
+    }
+}
+END_TEST
+
 /* McKenna and Ganesh, arXiv:2610.12712. */
 START_TEST(the_classic_procedure_has_the_published_sample_count) {
     double failure = 0;
@@ -111,5 +127,6 @@ void add_tests(TCase *tests) {
                         COUNT_OF(parts));
     tcase_add_loop_test(tests, a_sigma_that_is_large_enough_passes, 0, COUNT_OF(parts));
     tcase_add_test(tests, the_tails_bound_a_delta_far_below_one_over_the_samples);
+    tcase_add_test(tests, the_tails_bound_holds_where_a_normal_tail_is_subnormal);
     tcase_add_test(tests, the_classic_procedure_has_the_published_sample_count);
 }

@@ -78,6 +78,18 @@ START_TEST(a_sample_above_its_range_is_an_internal_error) {
 }
 END_TEST
 
+/* A sigma of 0 makes the moment NaN, and the reciprocal of a subnormal order overflows. */
+START_TEST(a_range_that_cannot_be_computed_proves_nothing) {
+    dpamp_plan *plan = one_step_plan(0.1);
+    dpi_engine engine = engine_for(plan);
+    const dpi_model *model = &engine.source.model;
+    ASSERT_BETWEEN(dpi_estimator_narrowest(model, (dpamp_direction)_i, 0, 1).range, 1, INFINITY);
+    ASSERT_BETWEEN(dpi_estimator_of_order(model, DPAMP_DIRECTION_ADD, 0.1, 1, 1e-310).range, 1, 2);
+    dpi_engine_release(&engine);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
 /* Sigma and epsilon: a large delta, one near 1e-18, and weights beyond the range of a double. */
 static const double forced_cases[][2] = {{1, 1}, {2, 7.3}, {0.045, 700}};
 
@@ -160,5 +172,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, estimates_match_the_gaussian_mechanism_when_the_schedule_is_forced,
                         0, COUNT_OF(forced_cases));
     tcase_add_loop_test(tests, with_one_band_estimates_agree_with_the_pld, 0, COUNT_OF(one_band));
+    tcase_add_loop_test(tests, a_range_that_cannot_be_computed_proves_nothing, 0, 2);
     tcase_add_test(tests, what_sampling_does_not_cover_is_refused_by_name);
 }
