@@ -41,42 +41,75 @@ static inline reals to_real(integers value) {
     return (reals)(value | UINT64_C(0x433) << 52) - 0x1p52;
 }
 
-static inline reals series(reals x, const double *coefficients, int terms) {
-    reals sum = (reals){0} + coefficients[terms - 1];
-#pragma GCC unroll 16
-    for (int i = terms - 2; i >= 0; i--) {
-        sum = sum * x + coefficients[i];
+/* Each stage runs over all the pairs, so that their long chains of operations overlap. */
+#define EACH_PAIR _Pragma("GCC unroll 8") for (size_t pair = 0; pair < RUN_PAIRS; pair++)
+
+/* What passes between the stages. It is as secret as the noise. */
+typedef struct stages {
+    reals radii[RUN_PAIRS];
+    reals arguments[RUN_PAIRS];
+    reals squares[RUN_PAIRS];
+    reals odd_sums[RUN_PAIRS];
+    reals even_sums[RUN_PAIRS];
+} stages;
+
+static inline void series(const reals *x, const double *coefficients, int terms, reals *sums) {
+    reals held[RUN_PAIRS];
+    EACH_PAIR {
+        held[pair] = x[pair] * coefficients[terms - 1] + coefficients[terms - 2];
     }
-    return sum;
+#pragma GCC unroll 1
+    for (int i = terms - 3; i >= 0; i--) {
+        EACH_PAIR {
+            held[pair] = held[pair] * x[pair] + coefficients[i];
+        }
+    }
+    EACH_PAIR {
+        sums[pair] = held[pair];
+    }
+}
+
+/* Of 128 bits, 73 give the radius, which so reaches 10.1; 52 give an angle below pi/4; and 3
+ * reflect it into one of the eight octants. */
+static inline integers word_of(const dpi_words *keystream, size_t pair, size_t index) {
+    return (integers)keystream[pair / 2 * 4 + index] >> (32 * (pair % 2)) & UINT32_MAX;
+}
+
+static inline reals uniform_of(const dpi_words *keystream, size_t pair) {
+    integers low_bits =
+        word_of(keystream, pair, 1) << 10 | (word_of(keystream, pair, 2) >> 3 & 0x1ff) << 1 | 1;
+    return (to_real(word_of(keystream, pair, 0)) + to_real(low_bits) * 0x1p-42) * 0x1p-32;
 }
 
 /* sqrt(-2 log u). With u = 2^e m and m within a factor sqrt(2) of 1, log m = 2 atanh(s) for
  * s = (m - 1) / (m + 1), and the terms left out are below 2^-55 of the sum. */
-static inline reals radius_of(reals uniform) {
+static inline void find_radii(const dpi_words *keystream, stages *work) {
     static const double atanh_terms[] = {1.0,      1.0 / 3,  1.0 / 5,  1.0 / 7,  1.0 / 9,
                                          1.0 / 11, 1.0 / 13, 1.0 / 15, 1.0 / 17, 1.0 / 19};
     const uint64_t one = UINT64_C(0x3ff) << 52;
     const uint64_t root_of_half = UINT64_C(0x3fe6a09e667f3bcd);
-    integers biased_exponent = ((integers)uniform + (one - root_of_half)) >> 52;
-    reals m = (reals)((integers)uniform - (biased_exponent << 52) + one);
-    reals s = (m - 1.0) / (m + 1.0);
-    reals radius = (1023.0 - to_real(biased_exponent)) * (2 * M_LN2) -
-                   4.0 * s * series(s * s, atanh_terms, 10);
-#pragma GCC unroll 8
-    for (int i = 0; i < LANES; i++) {
-        radius[i] = sqrt(radius[i]);
+    EACH_PAIR {
+        integers uniform = (integers)uniform_of(keystream, pair);
+        integers biased_exponent = (uniform + (one - root_of_half)) >> 52;
+        reals m = (reals)(uniform - (biased_exponent << 52) + one);
+        reals s = (m - 1.0) / (m + 1.0);
+        work->radii[pair] = (1023.0 - to_real(biased_exponent)) * (2 * M_LN2);
+        work->arguments[pair] = s;
+        work->squares[pair] = s * s;
     }
-    return radius;
+    series(work->squares, atanh_terms, 10, work->odd_sums);
+    EACH_PAIR {
+        reals radius = work->radii[pair] - 4.0 * work->arguments[pair] * work->odd_sums[pair];
+#pragma GCC unroll 8
+        for (int i = 0; i < LANES; i++) {
+            radius[i] = sqrt(radius[i]);
+        }
+        work->radii[pair] = radius;
+    }
 }
 
-/* Of 128 bits, 73 give the radius, which so reaches 10.1; 52 give an angle below pi/4, where the
- * terms left out are below 2^-53 of the sum; and 3 reflect it into one of the eight octants. */
-static inline reals uniform_of(const integers *word) {
-    reals fraction = to_real(word[1] << 10 | (word[2] >> 3 & 0x1ff) << 1 | 1) * 0x1p-42;
-    return (to_real(word[0]) + fraction) * 0x1p-32;
-}
-
-static inline void box_muller(const integers *word, reals radius, double *first, double *second) {
+/* The terms left out are below 2^-53 of each sum. */
+static inline void find_directions(const dpi_words *keystream, stages *work) {
     static const double sine_terms[] = {
         1.0,          -1.0 / 6,        1.0 / 120,        -1.0 / 5040,
         1.0 / 362880, -1.0 / 39916800, 1.0 / 6227020800, -1.0 / 1307674368000};
@@ -89,40 +122,29 @@ static inline void box_muller(const integers *word, reals radius, double *first,
                                           1.0 / 479001600,
                                           -1.0 / 87178291200,
                                           1.0 / 20922789888000};
-    reals angle = (to_real(word[3] << 20 | word[2] >> 12) + 0.5) * (M_PI_4 * 0x1p-52);
-    integers x = (integers)(radius * series(angle * angle, cosine_terms, 9));
-    integers y = (integers)(radius * (angle * series(angle * angle, sine_terms, 8)));
-    integers swap = (x ^ y) & -(word[2] >> 2 & 1);
-    x ^= swap ^ word[2] << 63;
-    y ^= swap ^ word[2] >> 1 << 63;
-    memcpy(first, &x, sizeof x);
-    memcpy(second, &y, sizeof y);
+    EACH_PAIR {
+        integers bits = word_of(keystream, pair, 3) << 20 | word_of(keystream, pair, 2) >> 12;
+        reals angle = (to_real(bits) + 0.5) * (M_PI_4 * 0x1p-52);
+        work->arguments[pair] = angle;
+        work->squares[pair] = angle * angle;
+    }
+    series(work->squares, sine_terms, 8, work->odd_sums);
+    series(work->squares, cosine_terms, 9, work->even_sums);
 }
 
-static inline void unpack(const dpi_words *keystream, size_t pair, integers *word) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; i++) {
-        word[i] = (integers)keystream[pair / 2 * 4 + i] >> (32 * (pair % 2)) & UINT32_MAX;
-    }
-}
-
-/* Each stage runs over all the pairs, so that their long chains of operations overlap. */
-static void transform(const dpi_words *keystream, reals *radii, double *normals) {
-    integers word[4];
-#pragma GCC unroll 8
-    for (size_t pair = 0; pair < RUN_PAIRS; pair++) {
-        unpack(keystream, pair, word);
-        radii[pair] = uniform_of(word);
-    }
-#pragma GCC unroll 8
-    for (size_t pair = 0; pair < RUN_PAIRS; pair++) {
-        radii[pair] = radius_of(radii[pair]);
-    }
-#pragma GCC unroll 8
-    for (size_t pair = 0; pair < RUN_PAIRS; pair++) {
-        unpack(keystream, pair, word);
+static void transform(const dpi_words *keystream, stages *work, double *normals) {
+    find_radii(keystream, work);
+    find_directions(keystream, work);
+    EACH_PAIR {
+        integers octant = word_of(keystream, pair, 2);
+        integers x = (integers)(work->radii[pair] * work->even_sums[pair]);
+        integers y = (integers)(work->radii[pair] * (work->arguments[pair] * work->odd_sums[pair]));
+        integers swap = (x ^ y) & -(octant >> 2 & 1);
+        x ^= swap ^ octant << 63;
+        y ^= swap ^ octant >> 1 << 63;
         double *first = normals + pair / 2 * 2 * GROUP_BLOCKS + pair % 2 * LANES;
-        box_muller(word, radii[pair], first, first + GROUP_BLOCKS);
+        memcpy(first, &x, sizeof x);
+        memcpy(first + GROUP_BLOCKS, &y, sizeof y);
     }
 }
 
@@ -130,7 +152,7 @@ void DPI_KERNEL(dpi_gaussian_groups)(const dpamp_key *key, uint64_t nonce, uint6
                                      size_t groups, double *normals) {
     dpi_words input[DPI_CHACHA_STATE_WORDS];
     dpi_words keystream[DPI_CHACHA_STATE_WORDS];
-    reals radii[RUN_PAIRS];
+    stages work;
     dpi_chacha_start(input, key, nonce);
     for (size_t block = 0; block < groups * GROUP_BLOCKS; block += RUN_BLOCKS) {
         size_t run = block / RUN_BLOCKS % DPI_CHACHA_RUNS;
@@ -141,10 +163,10 @@ void DPI_KERNEL(dpi_gaussian_groups)(const dpamp_key *key, uint64_t nonce, uint6
             }
             dpi_chacha(20, input, keystream);
         }
-        transform(keystream + run * DPI_CHACHA_BLOCK_WORDS, radii,
+        transform(keystream + run * DPI_CHACHA_BLOCK_WORDS, &work,
                   normals + block / GROUP_BLOCKS * DPI_GAUSSIAN_GROUP + block % GROUP_BLOCKS);
     }
     sodium_memzero(input, sizeof input);
     sodium_memzero(keystream, sizeof keystream);
-    sodium_memzero(radii, sizeof radii);
+    sodium_memzero(&work, sizeof work);
 }

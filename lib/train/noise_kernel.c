@@ -60,11 +60,13 @@ void DPI_KERNEL(dpi_add_noise)(const double *sums, const double *noise, size_t c
 
 /* Zero times a value is zero if the value is finite, and otherwise NaN. */
 bool DPI_KERNEL(dpi_all_finite)(const double *values, size_t count) {
+    const size_t apart = DPI_VECTOR_DOUBLES;
     dpi_doubles lanes = {0};
     double total = 0;
     size_t i = 0;
-    for (; i + DPI_VECTOR_DOUBLES <= count; i += DPI_VECTOR_DOUBLES) {
-        lanes += 0.0 * *(const dpi_doubles *)(values + i);
+    for (; i + 2 * apart <= count; i += 2 * apart) {
+        lanes += 0.0 * *(const dpi_doubles *)(values + i) +
+                 0.0 * *(const dpi_doubles *)(values + i + apart);
     }
     for (; i < count; i++) {
         total += 0.0 * values[i];
