@@ -20,7 +20,8 @@ enum {
 /* Near its least, the noise is too flat for finer trials to choose a better plan. */
 #define TRIAL_ACCURACY 2e-3
 
-/* A trial costs the root of its steps over its accuracy, so longer runs get rougher ones. */
+/* A trial costs the root of its steps over its accuracy, so longer runs get rougher ones. So does
+ * an allocation, whose trials cost more. */
 #define FINELY_TRIED_STEPS 1e4
 #define ROUGHEST_TRIAL 1e-2
 
@@ -105,8 +106,8 @@ static dpamp_status try_out(search *state, trial *candidate) {
                                 1 - exp(-2.0 * state->trials++ / USUAL_TRIALS)));
     dpi_settings coarse = *state->settings;
     double length = (double)dpamp_plan_steps(state->base) / FINELY_TRIED_STEPS;
-    coarse.accuracy =
-        fmax(coarse.accuracy, clamp(length * TRIAL_ACCURACY, TRIAL_ACCURACY, ROUGHEST_TRIAL));
+    double cost = fmax(length, state->base->schedule->has_exact_participations ? 2 : 1);
+    coarse.accuracy = fmax(coarse.accuracy, fmin(cost * TRIAL_ACCURACY, ROUGHEST_TRIAL));
     coarse.context.progress = NULL;
     dpi_pad_outcome outcome = {0};
     dpamp_status status = calibrate_at(state, &coarse, candidate->at, &outcome);
