@@ -1,11 +1,11 @@
 /* Plain samples a second at 1,024 steps, 4 participations and 128 bands, half in each direction.
- * Usage: montecarlo [SCHEDULE [THREADS [DUMMIES]]] */
+ * Usage: montecarlo [SCHEDULE [DUMMIES]] */
 #include "measure.h"
 
 #include <math.h>
 
 enum {
-    REPEATS = 15
+    REPEATS = 8
 };
 
 static dpamp_plan *make_plan(const char *schedule, double dummies) {
@@ -26,33 +26,46 @@ static dpamp_plan *make_plan(const char *schedule, double dummies) {
     return plan;
 }
 
-int main(int argc, char **argv) {
-    dpamp_plan *plan =
-        make_plan(argc > 1 ? argv[1] : "minsep-poisson", argc > 3 ? strtod(argv[3], NULL) : 0);
-    uint64_t threads = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
+typedef struct timing {
+    double per_cpu_second;
+    double per_second;
+} timing;
+
+static timing time_samples(const dpamp_plan *plan, uint64_t threads) {
     dpamp_context *context = NULL;
     dpamp_accountant *accountant = NULL;
+    dpamp_result *result = NULL;
     require(dpamp_context_create(&context));
     require(dpamp_context_set_threads(context, threads));
     require(dpamp_accountant_create(context, &accountant));
     require(dpamp_accountant_set_method(accountant, DPAMP_METHOD_MONTE_CARLO_CLASSIC));
-
-    double by_cpu = 0;
-    double by_wall = 0;
-    for (int repeat = 0; repeat < REPEATS; repeat++) {
-        dpamp_result *result = NULL;
-        double cpu_start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-        double wall_start = wall_seconds();
-        require(dpamp_estimate_delta(accountant, plan, 4, 12288 * threads, &result));
-        double samples = (double)dpamp_result_samples(result);
-        by_cpu = fmax(by_cpu, samples / (read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_start));
-        by_wall = fmax(by_wall, samples / (wall_seconds() - wall_start));
-        dpamp_result_free(result);
-    }
-    printf("{\"per_cpu_second\": %.0f, \"per_second\": %.0f, \"megabytes\": %.1f}\n", by_cpu,
-           by_wall, peak_megabytes());
+    double cpu_start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    double wall_start = wall_seconds();
+    require(dpamp_estimate_delta(accountant, plan, 4, 32768 * threads, &result));
+    double samples = (double)dpamp_result_samples(result);
+    timing taken = {samples / (read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_start),
+                    samples / (wall_seconds() - wall_start)};
+    dpamp_result_free(result);
     dpamp_accountant_free(accountant);
     dpamp_context_free(context);
+    return taken;
+}
+
+/* One thread and two take turns, so that both meet the same load on the machine. */
+int main(int argc, char **argv) {
+    dpamp_plan *plan =
+        make_plan(argc > 1 ? argv[1] : "minsep-poisson", argc > 2 ? strtod(argv[2], NULL) : 0);
+    double fastest = 0;
+    double seconds_on_one = 0;
+    double seconds_on_two = 0;
+    for (int repeat = 0; repeat < REPEATS; repeat++) {
+        timing one = time_samples(plan, 1);
+        fastest = fmax(fastest, one.per_cpu_second);
+        seconds_on_one += 1 / one.per_second;
+        seconds_on_two += 1 / time_samples(plan, 2).per_second;
+    }
+    printf("{\"per_cpu_second\": %.0f, \"gain\": %.3f, \"megabytes\": %.1f}\n", fastest,
+           seconds_on_one / seconds_on_two, peak_megabytes());
     dpamp_plan_free(plan);
     return EXIT_SUCCESS;
 }

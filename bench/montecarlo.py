@@ -2,8 +2,6 @@
 
 import collections
 import functools
-import itertools
-import operator
 import resource
 import statistics
 import time
@@ -54,21 +52,16 @@ def print_rates() -> None:
     for _ in range(ROUNDS):
         remove = max(remove, peer_rate(with_record=True))
         add = max(add, peer_rate(with_record=False))
-        for (schedule, dummies), threads in itertools.product(cases, (1, 2)):
-            run = ours("bench/montecarlo", schedule, threads, dummies)
-            runs[schedule, dummies, threads].append(run)
+        for case in cases:
+            runs[case].append(ours("bench/montecarlo", *case))
 
     peer = statistics.harmonic_mean([remove, add])
     print(f"jax-privacy: {peer:,.0f} a second ({remove:,.0f} remove, {add:,.0f} add)\n")
     rows = []
-    for schedule, dummies in cases:
-        one, two = (
-            max(runs[schedule, dummies, threads], key=operator.itemgetter("per_second"))
-            for threads in (1, 2)
-        )
-        rate = one["per_cpu_second"]
-        gain = two["per_second"] / one["per_second"]
-        rows.append([schedule, dummies, f"{rate:,}", rate / peer, gain, two["megabytes"]])
+    for case in cases:
+        rate = max(run["per_cpu_second"] for run in runs[case])
+        gain = statistics.mean(run["gain"] for run in runs[case])
+        rows.append([*case, f"{rate:,}", rate / peer, gain, runs[case][0]["megabytes"]])
     header = ["Schedule", "Dummies", "Samples a second", "Times jax-privacy", "Gain on 2 threads"]
     print_table([*header, "Peak MB"], rows)
 
