@@ -64,7 +64,8 @@ foreach path : suites
   test(
     path,
     executable(path.underscorify(), path + '.c', dependencies: test_dep),
-    suite: path.split('/')[0],
+    # Listing every outcome takes minutes under sanitizers.
+    suite: [path.split('/')[0]] + (path == 'pld/enumeration' ? ['slow'] : []),
     env: test_env,
     timeout: 300,
   )

@@ -163,7 +163,7 @@ INLINE void load_and_split(const reals *values, const reals *means, uint64_t qua
                            node_roots root, point *points) {
     const uint64_t apart = quarter + DPI_FILTER_GAP;
     for (uint64_t j = 0; j < quarter; j++) {
-#pragma GCC unroll 8
+#pragma GCC unroll 2
         for (uint64_t part = 0; part < ROW_PARTS; part++) {
             point loaded[4];
 #pragma GCC unroll 4
@@ -181,7 +181,7 @@ static void join_and_store(const point *points, uint64_t quarter, node_roots roo
                            const real *offsets, reals *output) {
     const uint64_t apart = quarter + DPI_FILTER_GAP;
     for (uint64_t j = 0; j < quarter; j++) {
-#pragma GCC unroll 8
+#pragma GCC unroll 2
         for (uint64_t part = 0; part < ROW_PARTS; part++) {
             point joined[4];
             join_four(points + 4 * part * apart + j, apart, root, joined, 1);
