@@ -60,12 +60,14 @@ suites = [
   'run/step',
 ]
 
+# Long under sanitizers, where other tests reach the same code.
+slow_suites = ['pld/enumeration', 'account/audit']
+
 foreach path : suites
   test(
     path,
     executable(path.underscorify(), path + '.c', dependencies: test_dep),
-    # Listing every outcome takes minutes under sanitizers.
-    suite: [path.split('/')[0]] + (path == 'pld/enumeration' ? ['slow'] : []),
+    suite: [path.split('/')[0]] + (path in slow_suites ? ['slow'] : []),
     env: test_env,
     timeout: 300,
   )

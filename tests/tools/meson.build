@@ -30,7 +30,7 @@ foreach name : tables
     python,
     args: [files('reference.py'), dpamp_command, files('reference' / name + '.tsv')],
     env: test_env,
-    suite: name == 'certificates' ? 'slow' : 'reference',
+    suite: name in ['certificates', 'montecarlo'] ? ['reference', 'slow'] : 'reference',
     timeout: 900,
   )
 endforeach
