@@ -44,6 +44,24 @@ static inline void dpi_lanes_set(dpi_lanes *lanes, int part, dpi_vector value) {
     ((dpi_vector *)lanes)[part] = value;
 }
 
+static inline bool dpi_has_any_bit(dpi_vector_bits values) {
+    int64_t any = 0;
+#pragma GCC unroll 8
+    for (int i = 0; i < DPI_VECTOR_DOUBLES; i++) {
+        any |= values[i];
+    }
+    return any != 0;
+}
+
+/* For an array of floats or of doubles. */
+static inline void dpi_set_entry(void *array, bool is_single, uint64_t index, double value) {
+    if (is_single) {
+        ((float *)array)[index] = (float)value;
+    } else {
+        ((double *)array)[index] = value;
+    }
+}
+
 static inline size_t dpi_row_bytes(bool is_single) {
     return is_single ? sizeof(dpi_single_lanes) : sizeof(dpi_lanes);
 }

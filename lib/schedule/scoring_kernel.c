@@ -68,15 +68,6 @@ static inline dpi_singles single_exponential(dpi_singles x) {
     return (dpi_singles)((bits)sum + ((bits)shifted << 23));
 }
 
-static bool has_negative(dpi_vector_bits values, int64_t signs) {
-    for (size_t lane = 0; lane < sizeof values / sizeof values[0]; lane++) {
-        if (values[lane] & signs) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool DPI_KERNEL(dpi_exponentiate_singles)(const dpi_single_lanes *exponents, uint64_t count,
                                           dpi_single_lanes *weights) {
     typedef int32_t bits __attribute__((vector_size(DPI_VECTOR_BYTES)));
@@ -88,7 +79,7 @@ bool DPI_KERNEL(dpi_exponentiate_singles)(const dpi_single_lanes *exponents, uin
         beyond |= limit - ((bits)exponent & INT32_MAX);
         ((dpi_singles *)weights)[i] = single_exponential(exponent);
     }
-    return !has_negative((dpi_vector_bits)beyond, INT64_MIN | INT64_C(1) << 31);
+    return !dpi_has_any_bit((dpi_vector_bits)(beyond & INT32_MIN));
 }
 
 bool DPI_KERNEL(dpi_exponentiate)(dpi_rows exponents, const dpi_lanes *factors, uint64_t count,
@@ -108,7 +99,7 @@ bool DPI_KERNEL(dpi_exponentiate)(dpi_rows exponents, const dpi_lanes *factors, 
             dpi_lanes_set(&weights[step], part, weight);
         }
     }
-    return !has_negative(beyond, INT64_MIN);
+    return !dpi_has_any_bit(beyond & INT64_MIN);
 }
 
 SPECIALISED void fill(bool in_logs, double value, uint64_t count, dpi_lanes *cells) {

@@ -43,3 +43,11 @@ double forced_sigma(double epsilon, double delta) {
     }
     return high;
 }
+
+dpi_engine seeded_engine(const dpamp_plan *plan, dpi_isa isa) {
+    dpi_settings settings = {.context = dpi_context_or_default(NULL), .has_seed = true, .seed = 7};
+    settings.context.isa = isa;
+    dpi_engine engine;
+    ASSERT_OK(dpi_engine_prepare(&engine, &settings, plan));
+    return engine;
+}

@@ -2,6 +2,7 @@
 #ifndef TESTS_SUPPORT_CERTIFICATES_H
 #define TESTS_SUPPORT_CERTIFICATES_H
 
+#include "account/montecarlo/engine.h"
 #include "support/sampled_plan.h"
 
 dpamp_accountant *seeded_accountant(const dpamp_context *context, uint64_t seed,
@@ -18,5 +19,7 @@ double forced_delta(double sigma, double epsilon);
 
 /* The sigma at which that is `delta`. */
 double forced_sigma(double epsilon, double delta);
+
+dpi_engine seeded_engine(const dpamp_plan *plan, dpi_isa isa);
 
 #endif

@@ -109,11 +109,17 @@ static void take_part(const drawing *state, int lane, uint64_t step) {
  * they are taken together. */
 static void add_drawn(const drawing *state, uint64_t period) {
     const dpi_drawn *drawn = &state->workspace->drawn;
-    for (size_t i = 0, most = 1; i < most; i++) {
+    size_t most = 0;
+    for (int lane = 0; lane < DPI_LANES; lane++) {
+        most = drawn->counts[lane] > most ? drawn->counts[lane] : most;
+    }
+    for (size_t i = 0; i < most; i++) {
         for (int lane = 0; lane < DPI_LANES; lane++) {
-            most = drawn->counts[lane] > most ? drawn->counts[lane] : most;
-            for (uint64_t step = i < drawn->counts[lane] ? drawn->steps[lane][i] : UINT64_MAX;
-                 step < state->shape->steps; step += period) {
+            if (i >= drawn->counts[lane]) {
+                continue;
+            }
+            for (uint64_t step = drawn->steps[lane][i]; step < state->shape->steps;
+                 step += period) {
                 take_part(state, lane, step);
             }
         }

@@ -83,21 +83,12 @@ static inline integers is_at_an_end(dpi_words word) {
     return (integers)(word + (END_WORDS + 0x80000000)) < INT32_MIN + 2 * END_WORDS;
 }
 
-static inline bool any_is_set(integers mask) {
-    int64_t any = 0;
-#pragma GCC unroll 8
-    for (int i = 0; i < RUN_BLOCKS / 2; i++) {
-        any |= ((dpi_vector_bits)mask)[i];
-    }
-    return any != 0;
-}
-
 static void place_ends(dpi_words *input, uint64_t block, const dpi_words *keystream, reals *radii) {
     dpi_words fresh[DPI_CHACHA_STATE_WORDS];
     keystream_at(input, block | UINT64_C(1) << 63, fresh);
     for (size_t pair = 0; pair < STATE_PAIRS; pair++) {
         integers ends = is_at_an_end(keystream[2 * pair]);
-        for (int i = 0; i < RUN_BLOCKS && any_is_set(ends); i++) {
+        for (int i = 0; i < RUN_BLOCKS && dpi_has_any_bit((dpi_vector_bits)ends); i++) {
             if (ends[i]) {
                 uint64_t bits = (uint64_t)fresh[2 * pair][i] << 32 | fresh[2 * pair + 1][i];
                 double gap = (double)(bits >> 11 | 1) * 0x1p-66;
@@ -119,7 +110,7 @@ static inline void fill_state(dpi_words *input, uint64_t block, dpi_single_lanes
         radii[pair] = squared_radius(keystream[2 * pair]);
         ends |= is_at_an_end(keystream[2 * pair]);
     }
-    if (any_is_set(ends)) {
+    if (dpi_has_any_bit((dpi_vector_bits)ends)) {
         place_ends(input, block, keystream, radii);
     }
 #pragma GCC unroll 8

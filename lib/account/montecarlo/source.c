@@ -22,14 +22,6 @@ void dpi_source_release(dpi_source *source) {
     dpi_model_release(&source->model);
 }
 
-static void set_entry(const dpi_source *source, void *array, uint64_t index, double value) {
-    if (source->estimator.is_single) {
-        ((float *)array)[index] = (float)value;
-    } else {
-        ((double *)array)[index] = value;
-    }
-}
-
 /* The add direction's shift of y by -lambda mu moves C'y by a constant. */
 void dpi_source_aim(dpi_source *source, const dpi_estimator *estimator) {
     const dpi_model *model = &source->model;
@@ -38,11 +30,12 @@ void dpi_source_aim(dpi_source *source, const dpi_estimator *estimator) {
     const double shift = estimator->direction == DPAMP_DIRECTION_ADD ? estimator->order : 0;
     source->estimator = *estimator;
     for (uint64_t i = 0; i < shape->bands; i++) {
-        set_entry(source, source->column, i, model->plan->strategy->coefficients[i] / sigma);
+        dpi_set_entry(source->column, estimator->is_single, i,
+                      model->plan->strategy->coefficients[i] / sigma);
     }
     for (uint64_t step = 0; step < source->filter.reach; step++) {
         double drop =
             step < shape->steps ? model->half_norms[step] + shift * model->mean_overlaps[step] : 0;
-        set_entry(source, source->offsets, step, -drop / (sigma * sigma));
+        dpi_set_entry(source->offsets, estimator->is_single, step, -drop / (sigma * sigma));
     }
 }

@@ -9,13 +9,6 @@
 static const char *const schedules[] = {"balls-in-bins", "nested-allocation", "minsep-allocation",
                                         "minsep-allocation-wrap", "minsep-poisson"};
 
-static dpi_engine engine_for(const dpamp_plan *plan) {
-    dpi_settings settings = {.context = dpi_context_or_default(NULL), .has_seed = true, .seed = 7};
-    dpi_engine engine;
-    ASSERT_OK(dpi_engine_prepare(&engine, &settings, plan));
-    return engine;
-}
-
 static dpi_sums draw(dpi_engine *engine, int direction, double epsilon, double order,
                      uint64_t samples) {
     const dpi_model *model = &engine->source.model;
@@ -38,7 +31,7 @@ START_TEST(tilted_and_plain_estimates_agree) {
     dpamp_plan *plan = sampled_plan((sampled_settings){
         schedules[_i % COUNT_OF(schedules)], 12, 2, 3, .dummies = law > 0 ? 2 : 0,
         .dummy_shape = law == 1 ? 3 : 0, .sigma = 1.2});
-    dpi_engine engine = engine_for(plan);
+    dpi_engine engine = seeded_engine(plan, dpi_best_isa());
     for (int direction = 0; direction < 2; direction++) {
         dpi_sums plain = draw(&engine, direction, 1, 0, 100000);
         for (int order = 1; order <= 2; order++) {
@@ -54,7 +47,7 @@ END_TEST
 START_TEST(a_tilt_that_forgets_the_dummies_moments_is_noticed) {
     dpamp_plan *plan =
         sampled_plan((sampled_settings){"minsep-allocation", 12, 2, 3, .dummies = 2, .sigma = 1.2});
-    dpi_engine engine = engine_for(plan);
+    dpi_engine engine = seeded_engine(plan, dpi_best_isa());
     engine.source.model.dummies.moment_ratios[1] = 1;
     dpi_sums plain = draw(&engine, DPAMP_DIRECTION_REMOVE, 1, 0, 100000);
     dpi_sums tilted = draw(&engine, DPAMP_DIRECTION_REMOVE, 1, 1, 40000);
@@ -66,7 +59,7 @@ END_TEST
 
 START_TEST(a_sample_above_its_range_is_an_internal_error) {
     dpamp_plan *plan = one_step_plan(1);
-    dpi_engine engine = engine_for(plan);
+    dpi_engine engine = seeded_engine(plan, dpi_best_isa());
     dpi_estimator estimator =
         dpi_estimator_of_order(&engine.source.model, (dpamp_direction)_i, plan->sigma, 4, 1);
     estimator.range *= 0.99;
@@ -81,7 +74,7 @@ END_TEST
 /* A sigma of 0 makes the moment NaN, and the reciprocal of a subnormal order overflows. */
 START_TEST(a_range_that_cannot_be_computed_proves_nothing) {
     dpamp_plan *plan = one_step_plan(0.1);
-    dpi_engine engine = engine_for(plan);
+    dpi_engine engine = seeded_engine(plan, dpi_best_isa());
     const dpi_model *model = &engine.source.model;
     ASSERT_BETWEEN(dpi_estimator_narrowest(model, (dpamp_direction)_i, 0, 1).range, 1, INFINITY);
     ASSERT_BETWEEN(dpi_estimator_of_order(model, DPAMP_DIRECTION_ADD, 0.1, 1, 1e-310).range, 1, 2);
@@ -127,7 +120,7 @@ START_TEST(with_one_band_estimates_agree_with_the_pld) {
     dpamp_result *exact = NULL;
     ASSERT_OK(dpamp_delta(NULL, plan, 1, &exact));
     ck_assert_int_eq(dpamp_result_method(exact), DPAMP_METHOD_PLD);
-    dpi_engine engine = engine_for(plan);
+    dpi_engine engine = seeded_engine(plan, dpi_best_isa());
     dpi_sums sums = draw(&engine, DPAMP_DIRECTION_REMOVE, 1, 1, 100000);
     dpi_sums add = draw(&engine, DPAMP_DIRECTION_ADD, 1, 0, 100000);
     sums = dpi_sums_mean(&add) > dpi_sums_mean(&sums) ? add : sums;

@@ -21,14 +21,6 @@ typedef struct fixture {
     void *offsets;
 } fixture;
 
-static void set_entry(void *array, bool is_single, uint64_t index, double value) {
-    if (is_single) {
-        ((float *)array)[index] = (float)value;
-    } else {
-        ((double *)array)[index] = value;
-    }
-}
-
 /* The means are smooth and the coefficients positive, so that rounding errors can line up. */
 static fixture set_up(uint64_t steps, uint64_t bands, bool is_single) {
     const uint64_t reach = dpi_filter_reach(steps, bands);
@@ -44,11 +36,11 @@ static fixture set_up(uint64_t steps, uint64_t bands, bool is_single) {
     double *normals = (double *)(rows + 4 * reach);
     dpi_gaussian_fill(dpi_best_isa(), &key, 0, 0, steps * DPI_LANES, normals);
     for (uint64_t i = 0; i < steps * DPI_LANES; i++) {
-        set_entry(state.values.first, is_single, i, normals[i]);
-        set_entry(state.means.first, is_single, i, (double)(i % DPI_LANES) / 3);
+        dpi_set_entry(state.values.first, is_single, i, normals[i]);
+        dpi_set_entry(state.means.first, is_single, i, (double)(i % DPI_LANES) / 3);
     }
     for (uint64_t step = 0; step < steps; step++) {
-        set_entry(state.offsets, is_single, step, (double)(step % 5) / 4);
+        dpi_set_entry(state.offsets, is_single, step, (double)(step % 5) / 4);
     }
     for (uint64_t i = 0; i < bands; i++) {
         state.coefficients[i] = fabs(normals[i]);

@@ -1,7 +1,7 @@
 /* What an estimator charges for rounding, against losses worked out densely in long doubles. */
 #include "account/montecarlo/engine.h"
 #include "account/montecarlo/normals_kernel.h"
-#include "support/sampled_plan.h"
+#include "support/certificates.h"
 #include "support/test.h"
 
 #include <math.h>
@@ -12,14 +12,6 @@ enum {
     BANDS = 128,
     CLASSES = STEPS / PARTICIPATIONS
 };
-
-static dpi_engine engine_for(const dpamp_plan *plan, dpi_isa isa) {
-    dpi_settings settings = {.context = dpi_context_or_default(NULL), .has_seed = true, .seed = 7};
-    settings.context.isa = isa;
-    dpi_engine engine;
-    ASSERT_OK(dpi_engine_prepare(&engine, &settings, plan));
-    return engine;
-}
 
 /* log L for balls-in-bins, whose schedules can be listed. */
 static double exact_log_ratio(const dpamp_plan *plan, const long double *y) {
@@ -43,7 +35,7 @@ START_TEST(a_loss_in_single_precision_is_never_too_low) {
     const bool removes = _i % 2;
     dpamp_plan *plan = sampled_plan(
         (sampled_settings){"balls-in-bins", STEPS, PARTICIPATIONS, BANDS, .sigma = 0.8});
-    dpi_engine engine = engine_for(plan, (dpi_isa)(_i / 2));
+    dpi_engine engine = seeded_engine(plan, (dpi_isa)(_i / 2));
     dpi_source *source = &engine.source;
     dpi_estimator estimator = dpi_estimator_of_order(
         &source->model, removes ? DPAMP_DIRECTION_REMOVE : DPAMP_DIRECTION_ADD, plan->sigma, 4,
@@ -77,7 +69,7 @@ START_TEST(every_instruction_set_draws_the_same_samples_but_for_rounding) {
         (sampled_settings){"minsep-allocation", STEPS, PARTICIPATIONS, BANDS, .sigma = 0.8});
     dpi_batch batches[DPI_ISA_AVX512 + 1];
     for (int isa = 0; isa <= (int)dpi_best_isa(); isa++) {
-        dpi_engine engine = engine_for(plan, (dpi_isa)isa);
+        dpi_engine engine = seeded_engine(plan, (dpi_isa)isa);
         dpi_estimator estimator =
             dpi_estimator_of_order(&engine.source.model, (dpamp_direction)_i, plan->sigma, 4, 2);
         dpi_source_aim(&engine.source, &estimator);
@@ -105,7 +97,7 @@ START_TEST(single_precision_is_used_only_where_its_charge_is_small) {
                                                        .steps = precisions[_i].steps,
                                                        .participations = 4,
                                                        .bands = 2});
-    dpi_engine engine = engine_for(plan, dpi_best_isa());
+    dpi_engine engine = seeded_engine(plan, dpi_best_isa());
     const double sigma = precisions[_i].sigma;
     dpi_estimator estimator =
         dpi_estimator_of_order(&engine.source.model, DPAMP_DIRECTION_ADD, sigma, 1, 0);
