@@ -1,7 +1,7 @@
 project(
   'libdpamp',
   'c',
-  version: '0.2.0',
+  version: '0.3.0',
   license: 'Apache-2.0',
   meson_version: '>=0.61',
   default_options: [

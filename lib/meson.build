@@ -32,6 +32,9 @@ sources = []
 kernel_sources = []
 library_folders = [
   'base',
+  'numeric',
+  'random',
+  'io',
   'pld',
   'schedule',
   'strategy',
@@ -40,9 +43,11 @@ library_folders = [
   'batch',
   'clip',
   'noise',
+  'ledger',
   'account',
   'montecarlo',
   'query',
+  'audit',
   'report',
   'search',
   'run',
@@ -79,7 +84,7 @@ foreach isa, flags : isa_flags
   )
 endforeach
 
-# base/json_stand_ins.c says why.
+# io/json_stand_ins.c says why.
 objcopy = find_program('objcopy')
 archives += {
   'jansson': custom_target(

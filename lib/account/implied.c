@@ -1,6 +1,6 @@
 #include "account/implied.h"
 
-#include "base/arithmetic.h"
+#include "numeric/arithmetic.h"
 
 /* The share of a point's delta that goes to the outputs which hardly ever come out best. */
 #define LOSER_SHARE 0.1

@@ -2,8 +2,8 @@
 #ifndef DPI_ACCOUNT_SUBJECT_H
 #define DPI_ACCOUNT_SUBJECT_H
 
-#include "account/accountant.h"
 #include "account/plan_pld.h"
+#include "ledger/accountant.h"
 
 /* The composition of these, any of which may be absent. */
 typedef struct dpi_subject {

@@ -7,7 +7,7 @@
 #ifndef DPI_BATCH_DRAWN_CLASSES_H
 #define DPI_BATCH_DRAWN_CLASSES_H
 
-#include "base/stream.h"
+#include "random/stream.h"
 
 #include <endian.h>
 

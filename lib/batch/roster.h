@@ -4,8 +4,8 @@
 #define DPI_BATCH_ROSTER_H
 
 #include "base/context.h"
-#include "base/key.h"
 #include "batch/slots.h"
+#include "random/key.h"
 
 #include <dpamp/plan.h>
 

@@ -2,8 +2,8 @@
 #ifndef DPI_BATCH_SLOTS_H
 #define DPI_BATCH_SLOTS_H
 
-#include "base/arithmetic.h"
 #include "base/context.h"
+#include "numeric/arithmetic.h"
 
 typedef struct dpi_slots {
     int64_t *items;

@@ -2,8 +2,8 @@
 #ifndef DPI_CLIP_FACTORS_H
 #define DPI_CLIP_FACTORS_H
 
-#include "base/numbers.h"
 #include "clip/layout.h"
+#include "numeric/numbers.h"
 
 /* What a slot adds to the run's sum may differ from its factor times its gradient by this share of
  * its bound, in norm, besides the rounding of one addition to each coordinate. */

@@ -5,8 +5,8 @@
 #ifndef DPI_CLIP_LAYER_H
 #define DPI_CLIP_LAYER_H
 
-#include "base/numbers.h"
 #include "base/status.h"
+#include "numeric/numbers.h"
 
 #include <float.h>
 

@@ -1,6 +1,6 @@
 #include "clip/layer_product.h"
 
-#include "base/arithmetic.h"
+#include "numeric/arithmetic.h"
 
 #include <cblas.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "clip/layout.h"
 
-#include "base/arithmetic.h"
 #include "base/memory.h"
+#include "numeric/arithmetic.h"
 
 #include <inttypes.h>
 

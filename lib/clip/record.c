@@ -1,6 +1,6 @@
 #include "clip/record.h"
 
-#include "base/arithmetic.h"
+#include "numeric/arithmetic.h"
 
 #include <cblas.h>
 #include <inttypes.h>

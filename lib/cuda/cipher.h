@@ -12,7 +12,7 @@ DPI_SHARED dpi_words dpi_rotated(dpi_words value, int bits) {
     return value << bits | value >> (32 - bits);
 }
 
-#include "base/chacha_rounds.h"
+#include "random/chacha_rounds.h"
 
 /* The words of a coordinate's whole column. */
 DPI_SHARED void dpi_draw_column(const uint32_t *key, uint64_t step, uint32_t depth,

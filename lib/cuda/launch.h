@@ -3,9 +3,9 @@
 #define DPI_CUDA_LAUNCH_H
 
 #include "base/limits.h"
-#include "base/numbers.h"
 #include "noise/cells.h"
 #include "noise/tier1.h"
+#include "numeric/numbers.h"
 
 enum {
     DPI_BLOCK_TILES = 8, /* a warp for each, and a bit for each in a byte of marks */

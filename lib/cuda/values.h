@@ -1,8 +1,8 @@
-/* One number of a device's array, with the conversions of base/numbers.h. */
+/* One number of a device's array, with the conversions of numeric/numbers.h. */
 #ifndef DPI_CUDA_VALUES_H
 #define DPI_CUDA_VALUES_H
 
-#include "base/numbers.h"
+#include "numeric/numbers.h"
 
 /* Exact. A half that is not finite gives NaN. */
 DPI_SHARED double dpi_load_value(dpi_number_type type, const void *values, uint64_t index) {

@@ -1,7 +1,7 @@
 #ifndef DPI_MONTECARLO_ANSWER_H
 #define DPI_MONTECARLO_ANSWER_H
 
-#include "account/query.h"
+#include "ledger/query.h"
 
 /* Answers for a whole plan alone whose schedule can be scored: by the published procedure if the
  * settings name it, and otherwise by ours. */

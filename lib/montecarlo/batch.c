@@ -1,10 +1,10 @@
 #include "montecarlo/batch.h"
 
-#include "base/arithmetic.h"
-#include "base/gaussian.h"
 #include "montecarlo/batch_kernel.h"
 #include "montecarlo/normals_kernel.h"
 #include "montecarlo/tilt.h"
+#include "numeric/arithmetic.h"
+#include "random/gaussian.h"
 
 #include <string.h>
 

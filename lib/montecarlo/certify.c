@@ -1,8 +1,8 @@
 /* A pilot, then up to four tests at rising positions, then the fallback. The tests' failure
  * probabilities sum to the certificate's, which is fixed before the first is run. */
-#include "base/arithmetic.h"
 #include "montecarlo/job.h"
 #include "montecarlo/procedure.h"
+#include "numeric/arithmetic.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Chooses a job from a forecast. None of this bears on soundness. */
-#include "base/arithmetic.h"
 #include "montecarlo/confidence.h"
 #include "montecarlo/job.h"
+#include "numeric/arithmetic.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "montecarlo/columns.h"
 
-#include "base/arithmetic.h"
 #include "montecarlo/batch_kernel.h"
+#include "numeric/arithmetic.h"
 
 /* Stands for 0 in the recurrence, which then never decays to subnormals. It is far below the error
  * that is charged for each entry. */

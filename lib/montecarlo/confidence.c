@@ -1,6 +1,6 @@
 #include "montecarlo/confidence.h"
 
-#include "base/normal.h"
+#include "numeric/normal.h"
 
 #include <float.h>
 #include <math.h>

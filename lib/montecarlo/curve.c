@@ -3,10 +3,10 @@
  * go wherever the bounds so far show the most to gain. */
 #include "montecarlo/curve.h"
 
-#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "montecarlo/confidence.h"
 #include "montecarlo/job.h"
+#include "numeric/arithmetic.h"
 
 enum {
     SAMPLED = DPI_MOST_SHARING, /* the first points; the rest take the ranges alone */

@@ -2,7 +2,7 @@
 #ifndef DPI_MONTECARLO_CURVE_H
 #define DPI_MONTECARLO_CURVE_H
 
-#include "account/query.h"
+#include "ledger/query.h"
 #include "plan/plan.h"
 
 /* The curve is tightest near `delta`. `estimate` is the epsilon at which the samples' means meet

@@ -1,7 +1,7 @@
 #include "montecarlo/drawing.h"
 
-#include "base/arithmetic.h"
 #include "montecarlo/columns.h"
+#include "numeric/arithmetic.h"
 
 uint64_t dpi_drawing_period(const dpi_drawing *state, size_t schedule) {
     const dpi_schedule *law = state->model->plan->schedule;

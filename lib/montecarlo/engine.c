@@ -1,9 +1,9 @@
 #include "montecarlo/engine.h"
 
-#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/threads.h"
 #include "montecarlo/work.h"
+#include "numeric/arithmetic.h"
 
 #include <math.h>
 #include <string.h>

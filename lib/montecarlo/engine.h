@@ -2,7 +2,7 @@
 #ifndef DPI_MONTECARLO_ENGINE_H
 #define DPI_MONTECARLO_ENGINE_H
 
-#include "account/query.h"
+#include "ledger/query.h"
 #include "montecarlo/sums.h"
 
 #define DPI_MAX_SAMPLES UINT64_C(1000000000000)

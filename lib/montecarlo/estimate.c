@@ -1,4 +1,4 @@
-#include "account/query.h"
+#include "ledger/query.h"
 #include "montecarlo/pilot.h"
 
 #include <dpamp/tally.h>

@@ -1,7 +1,7 @@
 #include "montecarlo/estimator.h"
 
-#include "base/arithmetic.h"
 #include "montecarlo/rounding.h"
+#include "numeric/arithmetic.h"
 
 #include <float.h>
 #include <math.h>

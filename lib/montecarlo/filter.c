@@ -1,7 +1,7 @@
 #include "montecarlo/filter.h"
 
-#include "base/arithmetic.h"
 #include "base/memory.h"
+#include "numeric/arithmetic.h"
 
 #include <math.h>
 

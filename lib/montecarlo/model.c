@@ -1,8 +1,8 @@
 #include "montecarlo/model.h"
 
-#include "base/arithmetic.h"
 #include "base/memory.h"
 #include "montecarlo/moments.h"
+#include "numeric/arithmetic.h"
 
 #include <inttypes.h>
 #include <math.h>

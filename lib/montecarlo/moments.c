@@ -1,6 +1,6 @@
 #include "montecarlo/moments.h"
 
-#include "base/arithmetic.h"
+#include "numeric/arithmetic.h"
 #include "strategy/gram.h"
 
 /* Saved tallies depend on the bits of the direct sums, so they serve wherever they are affordable.

@@ -8,7 +8,7 @@
  * its product under 6 u r: in all under 2^-17. */
 #include "montecarlo/normals_kernel.h"
 
-#include "base/chacha_lanes.h"
+#include "random/chacha_lanes.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #ifndef DPI_MONTECARLO_NORMALS_KERNEL_H
 #define DPI_MONTECARLO_NORMALS_KERNEL_H
 
-#include "base/key.h"
+#include "random/key.h"
 #include "schedule/scoring/lanes.h"
 
 /* The steps that are filled at a time. */

@@ -1,7 +1,7 @@
 #include "montecarlo/pilot.h"
 
-#include "base/arithmetic.h"
 #include "base/limits.h"
+#include "numeric/arithmetic.h"
 
 #include <math.h>
 

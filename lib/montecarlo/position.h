@@ -2,7 +2,7 @@
 #ifndef DPI_MONTECARLO_POSITION_H
 #define DPI_MONTECARLO_POSITION_H
 
-#include "account/query.h"
+#include "ledger/query.h"
 #include "montecarlo/estimator.h"
 
 /* The query with its unknown filled in. */

@@ -1,10 +1,10 @@
 #include "montecarlo/rounding.h"
 
-#include "base/arithmetic.h"
 #include "montecarlo/filter.h"
 #include "montecarlo/normals_kernel.h"
+#include "numeric/arithmetic.h"
 
-/* No normal from either generator is larger. One from base/gaussian.h lies within NORMAL_ERROR of
+/* No normal from either generator is larger. One from random/gaussian.h lies within NORMAL_ERROR of
  * an exact one, unless the uniform behind its pair is below 2^-50. */
 static const double LARGEST_NORMAL = 10.2;
 static const double NORMAL_ERROR = 0x1p-25;

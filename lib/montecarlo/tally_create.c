@@ -1,5 +1,5 @@
 /* Fixes a tally's job. */
-#include "account/query.h"
+#include "ledger/query.h"
 #include "montecarlo/procedure.h"
 #include "montecarlo/tally.h"
 

@@ -1,6 +1,6 @@
 /* The tally's file format, which docs/monte-carlo.md describes. */
-#include "account/query.h"
-#include "base/json.h"
+#include "io/json.h"
+#include "ledger/query.h"
 #include "montecarlo/tally.h"
 
 #include <endian.h>

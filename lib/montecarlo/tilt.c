@@ -1,7 +1,7 @@
 #include "montecarlo/tilt.h"
 
-#include "base/arithmetic.h"
 #include "montecarlo/columns.h"
+#include "numeric/arithmetic.h"
 
 /* Gives each step the factor for its number of visits so far. */
 static void set_factors(const dpi_drawing *state, const double *by_visits) {

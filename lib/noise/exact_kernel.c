@@ -4,9 +4,9 @@
 /* Even with 16 registers, two runs gain more than their spills cost. */
 #define DPI_CHACHA_RUNS 2
 
-#include "base/chacha_lanes.h"
-#include "base/stream.h"
 #include "noise/tier2.h"
+#include "random/chacha_lanes.h"
+#include "random/stream.h"
 
 enum {
     ROUNDS = 20,

@@ -3,10 +3,10 @@
 #define DPI_NOISE_EXACT_KERNEL_H
 
 #include "base/cpu.h"
-#include "base/key.h"
 #include "noise/cells.h"
 #include "noise/prefetch.h"
 #include "noise/tier1.h"
+#include "random/key.h"
 
 enum {
     DPI_SCATTERED = 32 /* coordinates that go to tier 2 together */

@@ -1,7 +1,7 @@
 #include "noise/float_release.h"
 
-#include "base/gaussian.h"
 #include "noise/noise_kernel.h"
+#include "random/gaussian.h"
 
 #include <sodium.h>
 

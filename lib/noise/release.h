@@ -2,8 +2,8 @@
 #ifndef DPI_NOISE_RELEASE_H
 #define DPI_NOISE_RELEASE_H
 
-#include "base/numbers.h"
 #include "noise/kind.h"
+#include "numeric/numbers.h"
 
 /* `update` may be `sums` if the types are the same. Otherwise they do not overlap. */
 typedef struct dpi_release_arrays {

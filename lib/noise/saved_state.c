@@ -1,8 +1,8 @@
 /* The state as a checkpoint holds it: row after row, as little-endian IEEE 754 doubles. */
-#include "base/arithmetic.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "noise/noise.h"
+#include "numeric/arithmetic.h"
 
 #include <sodium.h>
 

@@ -3,7 +3,7 @@
 #define DPI_NOISE_SOURCE_H
 
 #include "base/coverage.h"
-#include "base/key.h"
+#include "random/key.h"
 #include "strategy/strategy.h"
 
 typedef struct dpi_noise_source dpi_noise_source;

@@ -5,8 +5,8 @@
 #ifndef DPI_NOISE_TIER2_H
 #define DPI_NOISE_TIER2_H
 
-#include "base/gaussian_series.h"
 #include "noise/uniforms.h"
+#include "random/gaussian_series.h"
 
 /* Every normal of this tier is NaN, or has at most this error and this size. */
 #define DPI_TIER2_ERROR 0x1p-46

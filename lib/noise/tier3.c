@@ -1,7 +1,7 @@
 #include "noise/tier3.h"
 
-#include "base/stream.h"
 #include "noise/kind.h"
+#include "random/stream.h"
 
 #include <endian.h>
 #include <sodium.h>

@@ -2,10 +2,10 @@
 #ifndef DPI_NOISE_TILES_H
 #define DPI_NOISE_TILES_H
 
-#include "base/arithmetic.h"
 #include "base/context.h"
 #include "base/coverage.h"
 #include "noise/uniforms.h"
+#include "numeric/arithmetic.h"
 
 /* The coordinates from `first` to the end of its tile, or to `end` if that comes sooner. */
 static inline dpi_range dpi_tile_from(uint64_t first, uint64_t end) {

@@ -2,7 +2,7 @@
 #ifndef DPI_PADDING_COUNT_LAW_H
 #define DPI_PADDING_COUNT_LAW_H
 
-#include "base/stream.h"
+#include "random/stream.h"
 
 #include <dpamp/plan.h>
 

@@ -1,5 +1,5 @@
 /* The member "clipping" of a plan's JSON. docs/clipping.md has its keys. */
-#include "base/json.h"
+#include "io/json.h"
 #include "plan/clipping.h"
 
 static dpamp_status read_adaptation(const json_t *object, dpamp_builder *builder) {

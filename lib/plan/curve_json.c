@@ -1,4 +1,4 @@
-#include "base/json.h"
+#include "io/json.h"
 #include "plan/plan.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "plan/number_list.h"
 
-#include "base/json.h"
 #include "base/memory.h"
+#include "io/json.h"
 
 #include <string.h>
 

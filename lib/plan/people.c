@@ -1,6 +1,6 @@
 #include "plan/people.h"
 
-#include "base/json.h"
+#include "io/json.h"
 #include "plan/builder.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A plan from JSON. Every setting goes through the builder, so a file can say no more than a call.
  */
-#include "base/json.h"
+#include "io/json.h"
 #include "plan/plan.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* A plan as JSON. Settings at their defaults are left out, but for the clip norm. */
-#include "base/json.h"
+#include "io/json.h"
 #include "plan/plan.h"
 
 #include <math.h>

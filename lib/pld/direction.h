@@ -2,7 +2,7 @@
 #ifndef DPI_PLD_DIRECTION_H
 #define DPI_PLD_DIRECTION_H
 
-#include "base/fft.h"
+#include "numeric/fft.h"
 #include "pld/factors.h"
 #include "pld/question.h"
 

@@ -7,8 +7,8 @@
 #ifndef DPI_PLD_LAW_H
 #define DPI_PLD_LAW_H
 
-#include "base/arithmetic.h"
 #include "base/context.h"
+#include "numeric/arithmetic.h"
 
 #include <dpamp/result.h>
 

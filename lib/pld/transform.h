@@ -3,7 +3,7 @@
 #ifndef DPI_PLD_TRANSFORM_H
 #define DPI_PLD_TRANSFORM_H
 
-#include "base/fft.h"
+#include "numeric/fft.h"
 #include "pld/profile.h"
 
 /* The losses that a transform covers. */

@@ -1,2 +1,7 @@
-sources += files('answer.c', 'audit.c', 'audit_canaries.c', 'curve.c', 'divisor.c')
-sources += files('certify_curve.c', 'chain.c', 'people.c')
+sources += files(
+  'answer.c',
+  'certify_curve.c',
+  'chain.c',
+  'curve.c',
+  'people.c',
+)

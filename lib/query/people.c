@@ -1,7 +1,7 @@
 /* The two ways of protecting people, side by side. */
-#include "account/accountant.h"
-#include "base/arithmetic.h"
 #include "base/limits.h"
+#include "ledger/accountant.h"
+#include "numeric/arithmetic.h"
 
 #define MAX_COUNTS UINT64_C(1000000)
 

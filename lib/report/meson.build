@@ -1,8 +1,4 @@
 sources += files(
-  'attack.c',
-  'attack_plan.c',
-  'binned.c',
-  'binned_noise.c',
   'chart.c',
   'markup.c',
   'mu.c',

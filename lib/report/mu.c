@@ -2,7 +2,7 @@
  * it lies under those lines if it lies under their corners. */
 #include "report/mu.h"
 #include "base/limits.h"
-#include "base/normal.h"
+#include "numeric/normal.h"
 #include "pld/chords.h"
 
 enum {

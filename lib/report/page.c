@@ -1,6 +1,6 @@
 /* The report as a page, for a reader who does not know the field. */
-#include "base/file.h"
 #include "base/memory.h"
+#include "io/file.h"
 #include "report/chart.h"
 #include "report/page_terms.h"
 

@@ -1,7 +1,7 @@
 #ifndef DPI_REPORT_REPORT_H
 #define DPI_REPORT_REPORT_H
 
-#include "account/accountant.h"
+#include "ledger/accountant.h"
 
 #include <dpamp/report.h>
 

@@ -1,6 +1,6 @@
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "io/file.h"
 #include "run/checkpoint.h"
 
 #include <endian.h>

@@ -1,5 +1,5 @@
-#include "base/file.h"
 #include "base/memory.h"
+#include "io/file.h"
 #include "run/checkpoint.h"
 
 #include <endian.h>

@@ -1,8 +1,8 @@
 /* What was spent before a run is held as a ledger's JSON, which is also how a checkpoint holds it.
  */
-#include "account/relation.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "ledger/relation.h"
 #include "run/run.h"
 
 #include <string.h>

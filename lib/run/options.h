@@ -3,8 +3,8 @@
 
 #include "base/context.h"
 #include "base/coverage.h"
-#include "base/key.h"
 #include "clip/layout.h"
+#include "random/key.h"
 
 #include <dpamp/people.h>
 #include <dpamp/tensors.h>

@@ -3,7 +3,7 @@
 #ifndef DPI_SCHEDULE_SCHEDULE_H
 #define DPI_SCHEDULE_SCHEDULE_H
 
-#include "base/stream.h"
+#include "random/stream.h"
 
 typedef struct dpi_shape {
     uint64_t steps;          /* T, in one epoch */

@@ -1,7 +1,7 @@
 #ifndef DPI_SCHEDULE_SUBSET_H
 #define DPI_SCHEDULE_SUBSET_H
 
-#include "base/stream.h"
+#include "random/stream.h"
 
 /* Writes an exactly uniform choice of k of the numbers 0 to n - 1, in increasing order. It needs
  * k <= n, takes O(k log k) time and allocates nothing. */

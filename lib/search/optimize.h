@@ -1,8 +1,8 @@
 #ifndef DPI_SEARCH_OPTIMIZE_H
 #define DPI_SEARCH_OPTIMIZE_H
 
-#include "account/query.h"
 #include "base/limits.h"
+#include "ledger/query.h"
 #include "plan/plan.h"
 #include "search/fit.h"
 

@@ -1,7 +1,7 @@
 /* Coordinate descent over one schedule and style. The first coordinate, the size, is the number of
  * bands or else the separation. The second is the tail. The best decay of bands falls about as
  * 1 / bands, so their product is the tail. For taps and buffers it stretches what the fit found. */
-#include "base/arithmetic.h"
+#include "numeric/arithmetic.h"
 #include "search/optimize.h"
 
 #include <math.h>

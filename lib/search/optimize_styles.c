@@ -1,6 +1,6 @@
 /* Chooses between taps and buffers, and shows what other numbers of them would give. The proxy
  * compares strategies under one schedule to within about 1%, so neither needs a sample. */
-#include "base/arithmetic.h"
+#include "numeric/arithmetic.h"
 #include "search/optimize.h"
 
 #include <math.h>

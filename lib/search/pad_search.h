@@ -3,7 +3,7 @@
 #ifndef DPI_SEARCH_PAD_SEARCH_H
 #define DPI_SEARCH_PAD_SEARCH_H
 
-#include "account/query.h"
+#include "ledger/query.h"
 #include "search/pad_occupancy.h"
 
 typedef struct dpi_pad_outcome {

@@ -7,7 +7,7 @@
  * multiple of delta is in proportion to 1 over the root of that area. */
 #include "search/proxy.h"
 
-#include "base/arithmetic.h"
+#include "numeric/arithmetic.h"
 
 enum {
     LAGS_PER_BIN_STEP = 12, /* bins widen by one lag after this many */

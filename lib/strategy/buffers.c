@@ -1,8 +1,8 @@
 /* Buffers, or a buffered linear Toeplitz matrix (BLT, arXiv:2404.16706): step t's noise n_t is z_t
  * less the sum of SCALE_j s_j, and then each s_j becomes DECAY_j s_j + n_t. So c_t is the sum of
  * SCALE_j DECAY_j^(t - 1), after c_0 = 1. */
-#include "base/arithmetic.h"
 #include "base/limits.h"
+#include "numeric/arithmetic.h"
 #include "strategy/column.h"
 #include "strategy/spread_kernel.h"
 

@@ -1,8 +1,8 @@
 #include "strategy/column.h"
 
-#include "base/arithmetic.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "numeric/arithmetic.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "strategy/gram.h"
 
-#include "base/arithmetic.h"
-#include "base/fft.h"
 #include "base/memory.h"
+#include "numeric/arithmetic.h"
+#include "numeric/fft.h"
 
 #include <math.h>
 #include <string.h>

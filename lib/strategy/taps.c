@@ -1,7 +1,7 @@
 /* Taps: step t's noise is z_t less the sum of W_k z_(t - LAG_k). So C^-1 is sparse, and
  * c_t is the sum of W_k c_(t - LAG_k), from c_0 = 1. */
-#include "base/arithmetic.h"
 #include "base/limits.h"
+#include "numeric/arithmetic.h"
 #include "strategy/column.h"
 #include "strategy/spread_kernel.h"
 

@@ -1,2 +1,1 @@
-suites += ['account/counts', 'account/ledger', 'account/renyi']
-suites += ['account/events', 'account/people']
+suites += ['account/counts', 'account/people', 'account/renyi']

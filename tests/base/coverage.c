@@ -1,5 +1,5 @@
 #include "base/coverage.h"
-#include "base/stream.h"
+#include "random/stream.h"
 #include "support/test.h"
 
 enum {

@@ -1,5 +1,5 @@
 #include "batch/batcher.h"
-#include "base/key.h"
+#include "random/key.h"
 #include "support/sampled_plan.h"
 #include "support/test.h"
 

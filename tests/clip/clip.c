@@ -1,4 +1,4 @@
-#include "base/gaussian.h"
+#include "random/gaussian.h"
 #include "run/options.h"
 #include "support/runs.h"
 

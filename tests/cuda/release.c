@@ -1,6 +1,6 @@
 /* The device's release beside the processor's. It runs on the emulator, and on a device if any. */
-#include "base/stream.h"
 #include "pairs.h"
+#include "random/stream.h"
 
 static const strategy_case cases[] = {NO_CORRELATION, THREE_TAPS,     SIGNED_TAPS,
                                       TWO_BUFFERS,    SIGNED_BUFFERS, ONE_BUFFER};

@@ -1,6 +1,6 @@
 /* Plans, ledgers and tallies after an editor or a JSON tool has had them. */
-#include "base/json.h"
 #include "faults/digest.h"
+#include "io/json.h"
 #include "support/test.h"
 
 #include <ctype.h>

@@ -1,9 +1,9 @@
 /* Every public call, with each allocation failing, each required pointer NULL, and each progress
  * report cancelling. With TRIED_IN_TURN=1000000 in the environment no point is skipped, which takes
  * over a minute. */
-#include "base/file.h"
 #include "base/memory.h"
 #include "faults/scripts.h"
+#include "io/file.h"
 #include "support/test.h"
 
 #include <glob.h>

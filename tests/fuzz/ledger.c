@@ -1,5 +1,5 @@
-#include "account/accountant.h"
 #include "fuzz/fuzz.h"
+#include "ledger/accountant.h"
 
 #include <string.h>
 

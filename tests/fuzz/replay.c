@@ -1,7 +1,7 @@
 /* In place of libFuzzer: runs the target once on each file that the arguments' patterns match, and
  * expects each to load, but for those named *-refused-*. */
-#include "base/file.h"
 #include "fuzz/fuzz.h"
+#include "io/file.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
-#include "base/json.h"
 #include "fuzz/fuzz.h"
+#include "io/json.h"
 #include "montecarlo/tally.h"
 #include "plan/plan.h"
 

@@ -34,7 +34,7 @@ class Baseline(unittest.TestCase):
         report = report_after(
             ("include/dpamp/status.h", r"DPAMP_IO_ERROR = 8", "DPAMP_IO_ERROR = 88"),
             ("include/dpamp/key.h", r"uint64_t seed", "uint32_t seed"),
-            ("lib/base/key.c", r"(dpamp_key_from_seed\()uint64_t", r"\1uint32_t"),
+            ("lib/random/key.c", r"(dpamp_key_from_seed\()uint64_t", r"\1uint32_t"),
         )
         self.assertRegex(report, r"DPAMP_IO_ERROR' from value '8' to '88'")
         self.assertRegex(report, r"(?s)dpamp_key_from_seed.*size changed from 64 to 32")
@@ -46,8 +46,8 @@ class Baseline(unittest.TestCase):
     def test_additions_and_private_changes_pass(self):
         report = report_after(
             ("include/dpamp/status.h", r"\n} dpamp_status;", ", DPAMP_NEW = 99} dpamp_status;"),
-            ("lib/base/key.h", r"(struct dpamp_key {[^}]*)}", r"\1 int more; }"),
-            ("lib/base/key.c", r"\Z", "DPAMP_API void dpamp_new(void) {}\n"),
+            ("lib/random/key.h", r"(struct dpamp_key {[^}]*)}", r"\1 int more; }"),
+            ("lib/random/key.c", r"\Z", "DPAMP_API void dpamp_new(void) {}\n"),
             ("lib/dpamp.map", r"\Z", "DPAMP_99.0 { global: dpamp_new; };\n"),
         )
         self.assertFalse(report, report)

@@ -11,9 +11,9 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-FOUNDATION = ["base", "pld", "schedule", "strategy", "padding", "plan"]
+FOUNDATION = ["base", "numeric", "random", "io", "pld", "schedule", "strategy", "padding", "plan"]
 TRAINING = ["batch", "clip", "noise"]
-ACCOUNTING = ["account", "montecarlo", "query", "report", "search"]
+ACCOUNTING = ["ledger", "account", "montecarlo", "query", "audit", "report", "search"]
 ORDER = [*FOUNDATION, *TRAINING, *ACCOUNTING, "run", "cuda"]
 
 
@@ -50,7 +50,7 @@ class Layers(unittest.TestCase):
                 self.assertEqual(forbidden_includes(folder, path.read_text()), [], path)
 
     def test_an_include_out_of_order_is_found(self):
-        text = '#include "base/key.h"\n#include "noise/noise.h"\n#include "run/run.h"\n'
+        text = '#include "random/key.h"\n#include "noise/noise.h"\n#include "run/run.h"\n'
         self.assertEqual(forbidden_includes("query", text), ["noise", "run"])
 
     def test_the_command_and_the_examples_use_only_the_public_headers(self):

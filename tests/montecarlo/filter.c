@@ -1,7 +1,7 @@
 #include "montecarlo/filter.h"
-#include "base/arithmetic.h"
-#include "base/gaussian.h"
 #include "base/memory.h"
+#include "numeric/arithmetic.h"
+#include "random/gaussian.h"
 #include "support/test.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Columns that overlap, and fractional participations, against a likelihood ratio that is summed
  * over every schedule. The engine checks each sample against its range. */
-#include "base/gaussian.h"
 #include "montecarlo/engine.h"
+#include "random/gaussian.h"
 #include "support/certificates.h"
 #include "support/schedule_law.h"
 #include "support/test.h"

@@ -3,7 +3,7 @@
 #define TESTS_NOISE_CASES_H
 
 #include "base/context.h"
-#include "base/key.h"
+#include "random/key.h"
 #include "support/runs.h"
 
 typedef enum strategy_case {

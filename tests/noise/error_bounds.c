@@ -1,11 +1,11 @@
 /* The proven bounds of the exact release, beside the errors that occur. */
-#include "base/stream.h"
 #include "cases.h"
 #include "noise/draws.h"
 #include "noise/exact_kernel.h"
 #include "noise/exact_release.h"
 #include "noise/noise.h"
 #include "noise/tier2.h"
+#include "random/stream.h"
 
 #include <stdlib.h>
 

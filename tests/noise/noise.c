@@ -1,7 +1,7 @@
 #include "noise/noise.h"
-#include "base/gaussian.h"
 #include "cases.h"
 #include "plan/plan.h"
+#include "random/gaussian.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "pld/chords.h"
 
-#include "base/normal.h"
+#include "numeric/normal.h"
 #include "support/test.h"
 
 enum {

@@ -1,2 +1,1 @@
-suites += ['query/divisor', 'query/properties', 'query/queries', 'query/terms', 'query/tightness']
-suites += 'query/audit'
+suites += ['query/properties', 'query/queries', 'query/terms', 'query/tightness']

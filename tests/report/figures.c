@@ -1,4 +1,4 @@
-#include "base/normal.h"
+#include "numeric/normal.h"
 #include "support/test.h"
 
 static dpamp_accountant *empty_ledger(void) {

@@ -1,1 +1,1 @@
-suites += ['report/figures', 'report/lower_bound', 'report/markup']
+suites += ['report/figures', 'report/markup']

@@ -1,7 +1,7 @@
 /* Under every kind of clipping and every type, one record moves the sum by at most the clip norm.
  */
-#include "base/numbers.h"
-#include "base/stream.h"
+#include "numeric/numbers.h"
+#include "random/stream.h"
 #include "support/runs.h"
 
 #include <math.h>

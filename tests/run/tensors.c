@@ -1,5 +1,5 @@
 /* A run on tensors, beside the same run on flat rows. */
-#include "base/numbers.h"
+#include "numeric/numbers.h"
 #include "run/run.h"
 #include "support/runs.h"
 

@@ -1,6 +1,6 @@
 #include "strategy/strategy.h"
-#include "base/key.h"
-#include "base/stream.h"
+#include "random/key.h"
+#include "random/stream.h"
 #include "support/test.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
  * that its score left there. */
 #include "schedule/scoring/fraction.h"
 
-#include "base/arithmetic.h"
+#include "numeric/arithmetic.h"
 #include "schedule/scoring/lattice.h"
 #include "schedule/shape.h"
 

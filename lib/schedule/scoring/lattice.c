@@ -2,7 +2,7 @@
  * of that block's table, and the first column of every segment. */
 #include "schedule/scoring/lattice.h"
 
-#include "base/arithmetic.h"
+#include "numeric/arithmetic.h"
 #include "schedule/scoring/scoring_kernel.h"
 
 #include <math.h>

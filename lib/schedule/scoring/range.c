@@ -1,7 +1,7 @@
 #include "schedule/scoring/range.h"
 
-#include "base/arithmetic.h"
 #include "base/limits.h"
+#include "numeric/arithmetic.h"
 
 enum {
     MOST_GAPS_WITH_TAIL = 8

@@ -1,4 +1,4 @@
-#include "base/arithmetic.h"
+#include "numeric/arithmetic.h"
 #include "schedule/scoring/scoring_kernel.h"
 
 #include <fenv.h>

@@ -1,3 +1,0 @@
-#include "base/fft_plan.h"
-
-const dpi_fft_method *const dpi_fft_for_long_transforms = &dpi_fft_builtin;

@@ -1,9 +1,0 @@
-#ifndef DPI_BASE_GAUSSIAN_KERNEL_H
-#define DPI_BASE_GAUSSIAN_KERNEL_H
-
-#include "base/gaussian.h"
-
-DPI_DECLARE_KERNEL(void, dpi_gaussian_groups, const dpamp_key *key, uint64_t nonce,
-                   uint64_t first_group, size_t groups, double *normals);
-
-#endif

@@ -1,0 +1,76 @@
+#include "io/file_partial.h"
+
+#include "io/file_kind.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Always a new file, so that nobody else can hold it open already. */
+static int create(const char *partial, mode_t mode) {
+    return open(partial, O_RDWR | O_CLOEXEC | O_CREAT | O_EXCL, mode);
+}
+
+/* Waits for any other writer, and returns whether the name still leads to this file. A file system
+ * without locks loses only the protection between simultaneous writers. */
+static bool lock_named(int descriptor, const char *name) {
+    while (flock(descriptor, LOCK_EX) != 0 && errno == EINTR) {
+    }
+    struct stat held;
+    struct stat named;
+    return fstat(descriptor, &held) == 0 && lstat(name, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+/* Closing alone would leave the lock with a child forked in the meantime. */
+void dpi_partial_close(int descriptor) {
+    flock(descriptor, LOCK_UN);
+    close(descriptor);
+}
+
+/* A partial file that keeps its name once its lock is free has lost its writer. */
+static dpamp_status remove_abandoned(const char *partial, dpamp_file_kind kind) {
+    int descriptor = open(partial, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0) {
+        return errno == ENOENT ? DPAMP_OK : dpi_file_error("remove", partial);
+    }
+    dpamp_status status = DPAMP_OK;
+    if (lock_named(descriptor, partial)) {
+        status = dpi_file_protect_other_kinds(partial, kind);
+        if (status == DPAMP_OK && unlink(partial) != 0) {
+            status = dpi_file_error("remove", partial);
+        }
+    }
+    dpi_partial_close(descriptor);
+    return status;
+}
+
+dpamp_status dpi_partial_create(const char *partial, dpamp_file_kind kind, mode_t mode,
+                                dpi_file *file) {
+    for (;;) {
+        file->descriptor = create(partial, mode);
+        if (file->descriptor < 0) {
+            DPI_TRY(errno == EEXIST ? remove_abandoned(partial, kind)
+                                    : dpi_file_error("write", file->path));
+        } else if (lock_named(file->descriptor, partial)) {
+            return DPAMP_OK;
+        } else {
+            dpi_partial_close(file->descriptor);
+        }
+    }
+}
+
+dpamp_status dpi_partial_try(const char *partial, dpamp_file_kind kind, const char *path) {
+    int descriptor = create(partial, 0600);
+    if (descriptor < 0) {
+        return errno == EEXIST ? dpi_file_protect_other_kinds(partial, kind)
+                               : dpi_file_error("write", path);
+    }
+    if (lock_named(descriptor, partial)) {
+        unlink(partial);
+    }
+    dpi_partial_close(descriptor);
+    return DPAMP_OK;
+}

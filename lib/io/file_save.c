@@ -1,0 +1,220 @@
+/* Puts a new file in the place of the old one, as dpamp/file.h says. */
+#include "io/file.h"
+#include "io/file_kind.h"
+#include "io/file_partial.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_LINKS = 40,
+    COPY_BYTES = 4096
+};
+
+typedef struct destination {
+    const char *path;      /* as it was given, for messages */
+    char target[PATH_MAX]; /* the same file, by a name that is no symbolic link */
+    char partial[PATH_MAX];
+    dpamp_file_kind kind;
+    bool exists;
+    struct stat old;
+    mode_t mode; /* that the new file inherits */
+} destination;
+
+static dpamp_status failure(const destination *place, int reason) {
+    errno = reason;
+    return dpi_file_error("write", place->path);
+}
+
+/* realpath() cannot follow a link to a file that does not exist yet. */
+static dpamp_status follow_links(destination *place) {
+    char next[PATH_MAX];
+    for (int links = 0; links <= MOST_LINKS; links++) {
+        ssize_t length = readlink(place->target, next, sizeof next);
+        if (length <= 0) {
+            return DPAMP_OK;
+        }
+        const char *slash = strrchr(place->target, '/');
+        size_t kept = next[0] == '/' || slash == NULL ? 0 : (size_t)(slash + 1 - place->target);
+        if (kept + (size_t)length >= sizeof place->target) {
+            return failure(place, ENAMETOOLONG);
+        }
+        memcpy(place->target + kept, next, (size_t)length);
+        place->target[kept + (size_t)length] = '\0';
+    }
+    return failure(place, ELOOP);
+}
+
+/* The system follows the path's links here, so any that it forbids is refused. */
+static dpamp_status inspect(destination *place) {
+    place->exists = stat(place->path, &place->old) == 0;
+    if (!place->exists && errno != ENOENT) {
+        return failure(place, errno);
+    }
+    if (*place->path == '\0' || (place->exists && !S_ISREG(place->old.st_mode))) {
+        return DPI_FAIL(DPAMP_IO_ERROR, "path", "could not write \"%.300s\": not a regular file",
+                        place->path);
+    }
+    return DPAMP_OK;
+}
+
+static dpamp_status locate(const char *path, dpamp_file_kind kind, destination *place) {
+    DPI_REQUIRE(path);
+    *place = (destination){.path = path, .kind = kind};
+    DPI_TRY(inspect(place));
+    (void)snprintf(place->target, PATH_MAX, "%s", path); /* It fits, or stat() would have said. */
+    DPI_TRY(follow_links(place));
+    int length = snprintf(place->partial, PATH_MAX, "%s.partial", place->target);
+    return length < PATH_MAX ? DPAMP_OK : failure(place, ENAMETOOLONG);
+}
+
+static bool keeps_identity(const destination *place) {
+    return place->exists && place->kind != DPAMP_FILE_CHECKPOINT;
+}
+
+/* A ledger's other names must not be left without its newest entries. */
+static bool is_overwritten(const destination *place) {
+    return keeps_identity(place) && place->old.st_nlink > 1;
+}
+
+/* Returns the old mode; but a group that has to change gets no more than everyone else has. */
+static mode_t inherit_owner(const destination *place, int descriptor) {
+    mode_t mode = place->old.st_mode & 0777;
+    if (fchown(descriptor, place->old.st_uid, place->old.st_gid) == 0 ||
+        fchown(descriptor, (uid_t)-1, place->old.st_gid) == 0) {
+        return mode;
+    }
+    return mode & (~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3);
+}
+
+/* Makes the folder's change durable. It is in place whatever happens here, and some file systems
+ * cannot flush a folder, so failure is not reported. */
+static void flush_folder(const destination *place) {
+    char name[PATH_MAX];
+    memcpy(name, place->partial, sizeof name);
+    int descriptor = open(dirname(name), O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+static dpamp_status copy(const dpi_file *from, const dpi_file *to, off_t size) {
+    char block[COPY_BYTES];
+    for (uint64_t got = sizeof block; got == sizeof block;) {
+        DPI_TRY(dpi_file_read(from, block, sizeof block, &got));
+        DPI_TRY(dpi_file_write(to, block, got));
+    }
+    bool is_done = ftruncate(to->descriptor, size) == 0 && fsync(to->descriptor) == 0;
+    return is_done ? DPAMP_OK : dpi_file_error("write", to->path);
+}
+
+/* The room is taken first, so that a full disk leaves the old content. */
+static dpamp_status overwrite(const destination *place, const dpi_file *partial,
+                              const dpi_file *old, bool *is_torn) {
+    off_t size = lseek(partial->descriptor, 0, SEEK_END);
+    if (size < 0 || lseek(partial->descriptor, 0, SEEK_SET) != 0) {
+        return failure(place, errno);
+    }
+    flush_folder(place);
+    int reason = size > place->old.st_size ? posix_fallocate(old->descriptor, 0, size) : 0;
+    if (reason != 0) {
+        *is_torn = ftruncate(old->descriptor, place->old.st_size) != 0;
+        return failure(place, reason);
+    }
+    dpamp_status status = copy(partial, old, size);
+    *is_torn = status != DPAMP_OK;
+    return status;
+}
+
+/* Each of these two leaves no partial file, unless that is the only whole one. */
+static dpamp_status finish_by_copying(const destination *place, const dpi_file *partial) {
+    dpi_file old = {open(place->target, O_RDWR | O_CLOEXEC | O_NOFOLLOW), place->path};
+    bool is_torn = false;
+    dpamp_status status =
+        old.descriptor < 0 ? failure(place, errno) : overwrite(place, partial, &old, &is_torn);
+    if (old.descriptor >= 0) {
+        dpi_file_close(&old);
+    }
+    if (is_torn) {
+        dpi_locate_error("the whole file is in %s", place->partial);
+    } else {
+        unlink(place->partial);
+    }
+    return status;
+}
+
+static dpamp_status finish_by_renaming(const destination *place) {
+    if (rename(place->partial, place->target) != 0) {
+        dpamp_status status = failure(place, errno);
+        unlink(place->partial);
+        return status;
+    }
+    flush_folder(place);
+    return DPAMP_OK;
+}
+
+/* The old file is looked at again, since another writer may have held the lock before. A file
+ * system without modes refuses fchmod(), which loses nothing. */
+static dpamp_status fill(destination *place, dpi_file_writer writer, const void *source,
+                         const dpi_file *partial) {
+    DPI_TRY(inspect(place));
+    DPI_TRY(dpi_file_protect_other_kinds(place->path, place->kind));
+    if (keeps_identity(place)) {
+        place->mode = inherit_owner(place, partial->descriptor);
+        /* Until it is in place, another writer must be able to open it for its lock. */
+        fchmod(partial->descriptor, place->mode | S_IRUSR | S_IWUSR);
+    }
+    DPI_TRY(writer(source, partial));
+    return fsync(partial->descriptor) == 0 ? DPAMP_OK : failure(place, errno);
+}
+
+dpamp_status dpi_file_save(const char *path, dpamp_file_kind kind, dpi_file_writer writer,
+                           const void *source) {
+    destination place;
+    DPI_TRY(locate(path, kind, &place));
+    mode_t mode = place.exists || kind == DPAMP_FILE_CHECKPOINT ? 0600 : 0666;
+    dpi_file partial = {.path = path};
+    DPI_TRY(dpi_partial_create(place.partial, kind, mode, &partial));
+    dpamp_status status = fill(&place, writer, source, &partial);
+    if (status != DPAMP_OK) {
+        unlink(place.partial);
+    } else {
+        status = is_overwritten(&place) ? finish_by_copying(&place, &partial)
+                                        : finish_by_renaming(&place);
+    }
+    if (status == DPAMP_OK && keeps_identity(&place)) {
+        fchmod(partial.descriptor, place.mode);
+    }
+    dpi_partial_close(partial.descriptor);
+    return status;
+}
+
+static dpamp_status write_text(const void *text, const dpi_file *file) {
+    return dpi_file_write(file, text, strlen(text));
+}
+
+dpamp_status dpi_file_save_text(const char *path, const char *text) {
+    return dpi_file_save(path, dpi_file_kind_of_text(text), write_text, text);
+}
+
+dpamp_status dpamp_check_save_path(const char *path, dpamp_file_kind kind) {
+    DPI_STANDARD_ARITHMETIC;
+    if ((unsigned)kind > DPAMP_FILE_CHECKPOINT) {
+        return DPI_FAIL(DPAMP_INVALID, "kind", "kind is %d, which names no kind of file",
+                        (int)kind);
+    }
+    destination place;
+    DPI_TRY(locate(path, kind, &place));
+    DPI_TRY(dpi_file_protect_other_kinds(path, kind));
+    if (is_overwritten(&place) && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) {
+        return failure(&place, errno);
+    }
+    return dpi_partial_try(place.partial, kind, path);
+}

@@ -1,0 +1,8 @@
+sources += files(
+  'file.c',
+  'file_kind.c',
+  'file_partial.c',
+  'file_save.c',
+  'json.c',
+  'json_stand_ins.c',
+)

@@ -1,0 +1,7 @@
+sources += files(
+  'fft.c',
+  'fft_builtin.c',
+  get_option('fft') == 'fftw' ? 'fft_fftw.c' : 'fft_without_fftw.c',
+  'roots.c',
+)
+kernel_sources += files('numbers_kernel.c')

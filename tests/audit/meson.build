@@ -1,0 +1,1 @@
+suites += ['audit/audit', 'audit/divisor', 'audit/lower_bound']

@@ -1,0 +1,1 @@
+suites += ['ledger/events', 'ledger/ledger']

@@ -1,0 +1,1 @@
+suites += ['random/gaussian', 'random/stream']
