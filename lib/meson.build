@@ -21,7 +21,7 @@ library_deps = linked_deps + [openblas_dep]
 archives = {}
 foreach name, dep : copied_deps
   archive = dep.get_variable(pkgconfig: 'libdir') / 'lib@0@.a'.format(name)
-  assert(import('fs').is_file(archive), archive + ' is missing: see docs/packaging.md')
+  assert(import('fs').is_file(archive), archive + ' is missing: see docs/reference/packaging.md')
   archives += {name: archive}
   library_deps += dep
 endforeach

@@ -1,5 +1,5 @@
-/* The ways through one step that docs/integrating.md describes, and a restart, on a model that
- * learns two means. Usage: integrate_steps PLAN CHECKPOINT */
+/* The ways through one step that docs/guide/training-in-c.md describes, and a restart, on a model
+ * that learns two means. Usage: integrate_steps PLAN CHECKPOINT */
 #include <dpamp/dpamp.h>
 #include <math.h>
 #include <stdio.h>

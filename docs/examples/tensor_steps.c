@@ -1,5 +1,5 @@
-/* The code of docs/tensors.md: it fits the line y = 2 x + 1, whose slope and offset are two
- * tensors, under a clip norm that adapts. */
+/* The code of docs/guide/training-in-c.md: it fits the line y = 2 x + 1, whose slope and offset are
+ * two tensors, under a clip norm that adapts. */
 #include <dpamp/dpamp.h>
 #include <math.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* Guarantees that follow from a mechanism's (epsilon, delta) curve alone. docs/proofs.md has each.
+/* Guarantees that follow from a mechanism's (epsilon, delta) curve alone. docs/internals/proofs.md
+ * has each.
  */
 #ifndef DPI_ACCOUNT_IMPLIED_H
 #define DPI_ACCOUNT_IMPLIED_H

@@ -1,4 +1,4 @@
-/* The ledger's file format: see docs/ledger.md. */
+/* The ledger's file format: see docs/reference/formats.md. */
 #include "base/memory.h"
 #include "io/file.h"
 #include "io/json.h"

@@ -1,4 +1,4 @@
-/* The tally's file format, which docs/monte-carlo.md describes. */
+/* The tally's file format, which docs/internals/monte-carlo.md describes. */
 #include "io/json.h"
 #include "ledger/query.h"
 #include "montecarlo/tally.h"

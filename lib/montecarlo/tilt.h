@@ -3,7 +3,7 @@
  *     prod_i Pr[S_i] exp(sum_{i<j} g_ij) prod_t m_{n_t}
  *
  * where g_ij = 1_{S_i}' G 1_{S_j} / sigma^2, n_t counts the visits to a step, and the m are the
- * dummies' moments. docs/monte-carlo.md derives the weights. */
+ * dummies' moments. docs/internals/monte-carlo.md derives the weights. */
 #ifndef DPI_MONTECARLO_TILT_H
 #define DPI_MONTECARLO_TILT_H
 

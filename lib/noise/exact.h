@@ -1,4 +1,5 @@
-/* What the exact release works out once for a plan. docs/release.md defines the release. */
+/* What the exact release works out once for a plan. docs/internals/release.md defines the release.
+ */
 #ifndef DPI_NOISE_EXACT_H
 #define DPI_NOISE_EXACT_H
 

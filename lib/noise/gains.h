@@ -1,5 +1,5 @@
 /* How far errors grow on the way from the normals to the noise, over all of a plan's steps.
- * docs/release.md has the proofs. */
+ * docs/internals/release.md has the proofs. */
 #ifndef DPI_NOISE_GAINS_H
 #define DPI_NOISE_GAINS_H
 

@@ -1,7 +1,7 @@
 /* Tier 2 of the exact release: normals in double precision, from 64 or 96 bits of each uniform.
  *
  * Nothing is fused, so the state of bands and buffers has the same bits on every processor and
- * device. docs/release.md proves the bound. */
+ * device. docs/internals/release.md proves the bound. */
 #ifndef DPI_NOISE_TIER2_H
 #define DPI_NOISE_TIER2_H
 

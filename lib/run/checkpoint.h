@@ -1,4 +1,4 @@
-/* The byte format is in docs/checkpoints.md. */
+/* The byte format is in docs/reference/checkpoints.md. */
 #ifndef DPI_RUN_CHECKPOINT_H
 #define DPI_RUN_CHECKPOINT_H
 

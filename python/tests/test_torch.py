@@ -18,7 +18,7 @@ from dpamp.torch import _release, _sums
 
 pytestmark = pytest.mark.filterwarnings("ignore:Full backward hook")
 
-MARGIN = 2**-10  # The run clips to its norm over 1 plus this: see docs/clipping.md.
+MARGIN = 2**-10  # The run clips to its norm over 1 plus this: see docs/guide/training-in-c.md.
 
 
 @pytest.fixture(params=["library", "device"])

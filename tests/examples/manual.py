@@ -79,8 +79,8 @@ class Manual(unittest.TestCase):
 
     def test_a_broken_link_is_noticed(self):
         page = EXAMPLES / "README.md"
-        good = ["shortest.c", "#examples", "../glossary.md#glossary"]
-        bad = ["missing.c", "#missing", "../glossary.md#missing"]
+        good = ["shortest.c", "#examples", "../reference/glossary.md#glossary"]
+        bad = ["missing.c", "#missing", "../reference/glossary.md#missing"]
         text = " and ".join(f"[`this`]({link})" for link in good + bad)
         self.assertEqual([link for link in relative_links(text) if not resolves(page, link)], bad)
 

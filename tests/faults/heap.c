@@ -89,7 +89,7 @@ static void *allocate_for_jansson(size_t size) {
     return watched_allocate(16, (size + 15) / 16 * 16);
 }
 
-/* Jansson's parser may crash when an allocation fails: see docs/limits.md. */
+/* Jansson's parser may crash when an allocation fails: see docs/reference/limits.md. */
 json_t *spared_parse(const char *text, size_t size, size_t flags, json_error_t *error) {
     bool (*suspended)(void) = refusal;
     refusal = NULL;

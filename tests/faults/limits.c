@@ -1,5 +1,6 @@
-/* Each limit of docs/limits.md: what is at it passes, and what is past it is refused by name within
- * a second of processor time and 256 MB. The numbers are written out, to hold the code to them. */
+/* Each limit of docs/reference/limits.md: what is at it passes, and what is past it is refused by
+ * name within a second of processor time and 256 MB. The numbers are written out, to hold the code
+ * to them. */
 #include "faults/scene.h"
 #include "faults/usage.h"
 #include "support/runs.h"

@@ -1,4 +1,4 @@
-"""The exact release as docs/release.md defines it, in mpmath, beside the library.
+"""The exact release as docs/internals/release.md defines it, in mpmath, beside the library.
 
 Usage: definition.py RELEASE_CASES
 """

@@ -198,7 +198,7 @@ START_TEST(every_cut_and_every_flipped_bit_is_refused_by_name) {
 }
 END_TEST
 
-/* Offsets are those of docs/checkpoints.md. */
+/* Offsets are those of docs/reference/checkpoints.md. */
 static const struct {
     size_t offset;
     uint64_t value;

@@ -127,7 +127,7 @@ class Arguments(CommandTest):
         self.assertEqual((split["keep_probability"], split["dropout_units"]), (0.75, 3))
 
     def test_every_command_has_help_and_every_flag_is_in_the_manual(self):
-        manual = (ROOT / "docs" / "command-line.md").read_text()
+        manual = (ROOT / "docs" / "reference" / "command.md").read_text()
         commands = re.findall(r"^  ([a-z-]+)  +[A-Z]", self.text("--help"), re.MULTILINE)
         self.assertEqual(len(commands), 14)
         for command in commands:

@@ -33,7 +33,7 @@ VERSION_2_SAMPLES = {
 
 
 def digest(entries):
-    """The encoding of docs/formats.md, written from that page alone."""
+    """The encoding of docs/reference/formats.md, written from that page alone."""
     state = hashlib.blake2b(digest_size=32)
     for name, value in entries.items():
         if isinstance(value, str):

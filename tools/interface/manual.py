@@ -1,10 +1,10 @@
-"""docs/api.md."""
+"""docs/reference/api.md."""
 
 import re
 
 from . import ROOT, headers
 
-PATH = ROOT / "docs" / "api.md"
+PATH = ROOT / "docs" / "reference" / "api.md"
 INTRODUCTION = """\
 # C interface
 

@@ -1,4 +1,4 @@
-/* The bounds behind dpi_scoring's log_range. docs/monte-carlo.md proves them. */
+/* The bounds behind dpi_scoring's log_range. docs/internals/monte-carlo.md proves them. */
 #ifndef DPI_SCHEDULE_SCORING_RANGE_H
 #define DPI_SCHEDULE_SCORING_RANGE_H
 
