@@ -4,20 +4,21 @@
 
 #include "cuda/launch.h"
 
-typedef struct dpi_part {
+typedef struct dpi_tile_part {
     uint64_t tile;
     uint32_t start; /* within the tile */
     uint32_t count;
     void *values; /* from the start on */
     dpi_number_type type;
-} dpi_part;
+} dpi_tile_part;
 
 DPI_SHARED uint64_t dpi_parts_in(const dpi_piece *piece) {
     return (piece->first + piece->count - 1) / DPI_TILE - piece->first / DPI_TILE + 1;
 }
 
 /* No piece is empty. */
-DPI_SHARED dpi_part dpi_find_part(const dpi_piece *pieces, uint64_t piece_count, uint64_t index) {
+DPI_SHARED dpi_tile_part dpi_find_part(const dpi_piece *pieces, uint64_t piece_count,
+                                       uint64_t index) {
     uint64_t low = 0;
     for (uint64_t high = piece_count; high - low > 1;) {
         uint64_t middle = low + (high - low) / 2;
@@ -32,9 +33,9 @@ DPI_SHARED dpi_part dpi_find_part(const dpi_piece *pieces, uint64_t piece_count,
     uint64_t first = index == piece.parts_before ? piece.first : tile * DPI_TILE;
     uint64_t left = piece.first + piece.count - first;
     uint64_t room = DPI_TILE - first % DPI_TILE;
-    dpi_part part = {tile, (uint32_t)(first % DPI_TILE), (uint32_t)(left < room ? left : room),
-                     (char *)piece.values + (first - piece.first) * dpi_number_bytes(piece.type),
-                     piece.type};
+    dpi_tile_part part = {
+        tile, (uint32_t)(first % DPI_TILE), (uint32_t)(left < room ? left : room),
+        (char *)piece.values + (first - piece.first) * dpi_number_bytes(piece.type), piece.type};
     return part;
 }
 

@@ -20,7 +20,7 @@
 #endif
 
 typedef struct dpi_block_parts {
-    dpi_part of_warp[DPI_BLOCK_TILES]; /* empty past the last */
+    dpi_tile_part of_warp[DPI_BLOCK_TILES]; /* empty past the last */
 } dpi_block_parts;
 
 typedef struct dpi_release_block {
@@ -35,7 +35,7 @@ DPI_SHARED void dpi_find_parts(const dpi_release_launch *launch, dpi_block_parts
                                uint64_t block, uint32_t thread, uint64_t part_count) {
     if (thread < DPI_BLOCK_TILES) {
         uint64_t index = block * DPI_BLOCK_TILES + thread;
-        dpi_part none = {0, 0, 0, NULL, DPI_FLOAT};
+        dpi_tile_part none = {0, 0, 0, NULL, DPI_FLOAT};
         parts->of_warp[thread] =
             index < part_count ? dpi_find_part(launch->pieces, launch->piece_count, index) : none;
     }
@@ -46,11 +46,11 @@ DPI_SHARED uint32_t dpi_place_of(uint32_t thread, uint32_t row) {
     return row * DPI_TILE_COLUMNS + thread % DPI_TILE_COLUMNS;
 }
 
-DPI_SHARED bool dpi_part_has(dpi_part part, uint32_t place) {
+DPI_SHARED bool dpi_part_has(dpi_tile_part part, uint32_t place) {
     return place - part.start < part.count;
 }
 
-DPI_SHARED double dpi_sum_at(dpi_part part, uint32_t place) {
+DPI_SHARED double dpi_sum_at(dpi_tile_part part, uint32_t place) {
     return dpi_load_value(part.type, part.values, place - part.start);
 }
 
@@ -60,7 +60,7 @@ DPI_SHARED void dpi_check_sums_phase(int phase, const dpi_release_launch *launch
         dpi_find_parts(launch, parts, block, thread, launch->parts);
         return;
     }
-    dpi_part part = parts->of_warp[thread / DPI_TILE_COLUMNS];
+    dpi_tile_part part = parts->of_warp[thread / DPI_TILE_COLUMNS];
     bool is_finite = true;
     DPI_UNROLLED
     for (uint32_t row = 0; row < DPI_TILE_ROWS; row++) {
@@ -84,7 +84,7 @@ DPI_SHARED void dpi_begin_block(const dpi_release_launch *launch, dpi_release_bl
 DPI_SHARED void dpi_end_block(const dpi_release_launch *launch, const dpi_release_block *shared,
                               uint64_t block, uint32_t thread) {
     uint32_t warp = thread / DPI_TILE_COLUMNS;
-    dpi_part part = shared->parts.of_warp[warp];
+    dpi_tile_part part = shared->parts.of_warp[warp];
     if (thread == 0 && shared->marks != 0) {
         launch->marks[block] = (uint8_t)shared->marks;
     }
@@ -100,7 +100,7 @@ DPI_SHARED void dpi_end_block(const dpi_release_launch *launch, const dpi_releas
 DPI_SHARED void dpi_run_tier1(const dpi_release_launch *launch, dpi_release_block *shared,
                               uint32_t thread) {
     uint32_t warp = thread / DPI_TILE_COLUMNS;
-    dpi_part part = shared->parts.of_warp[warp];
+    dpi_tile_part part = shared->parts.of_warp[warp];
     float noise[DPI_TILE_ROWS] = {0};
     float errors[DPI_TILE_PAIRS];
     DPI_UNROLLED
@@ -228,7 +228,7 @@ DPI_SHARED double dpi_advance_buffers(const dpi_release_launch *launch, uint64_t
 DPI_SHARED void dpi_run_buffers(const dpi_release_launch *launch, dpi_release_block *shared,
                                 uint32_t thread) {
     uint32_t warp = thread / DPI_TILE_COLUMNS;
-    dpi_part part = shared->parts.of_warp[warp];
+    dpi_tile_part part = shared->parts.of_warp[warp];
     if (part.count == 0) {
         return;
     }

@@ -142,7 +142,7 @@ static dpamp_status prepare(dpi_releaser *releaser, dpi_device device, const dpi
     return dpi_launch_check_sums(device, blocks_for(launch), launch);
 }
 
-static dpamp_status finish_part(dpi_releaser *releaser, dpi_device device, dpi_part part) {
+static dpamp_status finish_part(dpi_releaser *releaser, dpi_device device, dpi_tile_part part) {
     exchange *room = releaser->exchange.start;
     double *values = room->part.values;
     size_t bytes = part.count * dpi_number_bytes(part.type);

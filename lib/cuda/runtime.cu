@@ -2,6 +2,7 @@
 #include "cuda/rows_kernels.h"
 #include "cuda/runtime.h"
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 #include <inttypes.h>
 
@@ -11,23 +12,39 @@ extern "C" {
 
 namespace {
 
+// Found at run time, so that the library loads without a driver. NULL if there is none.
+template <typename Call> Call driver_call(const char *name) {
+    void *call = nullptr;
+    cudaGetDriverEntryPointByVersion(name, &call, 12000, cudaEnableDefault);
+    return reinterpret_cast<Call>(call);
+}
+
 // Makes a device the current one while it lives. If that fails, so does the call after it.
+//
+// It puts back the thread's context, and not its device. A thread that never chose one reports
+// device 0, and choosing that would start a context there, of about 0.5 GB for each rank.
 class on_device {
   public:
     explicit on_device(dpi_device device) {
-        if (cudaGetDevice(&outer) == cudaSuccess && outer != device.index) {
+        static const auto get = driver_call<decltype(&cuCtxGetCurrent)>("cuCtxGetCurrent");
+        int index = -1;
+        if (get == nullptr || get(&outer) != CUDA_SUCCESS) {
+            return;
+        }
+        if (outer == nullptr || cudaGetDevice(&index) != cudaSuccess || index != device.index) {
             has_changed = cudaSetDevice(device.index) == cudaSuccess;
         }
     }
 
     ~on_device() {
-        if (has_changed) {
-            cudaSetDevice(outer);
+        static const auto set = driver_call<decltype(&cuCtxSetCurrent)>("cuCtxSetCurrent");
+        if (has_changed && set != nullptr) {
+            set(outer);
         }
     }
 
   private:
-    int outer = 0;
+    CUcontext outer = nullptr;
     bool has_changed = false;
 };
 
@@ -39,26 +56,54 @@ dpamp_status status_of(cudaError_t error, const char *action) {
                     cudaGetErrorString(error));
 }
 
+int driver_version() {
+    int version = 0;
+    cudaDriverGetVersion(&version);
+    return version;
+}
+
+dpamp_status refuse_driver(const char *purpose) {
+    int driver = driver_version();
+    return DPI_FAIL(DPAMP_UNSUPPORTED, "device",
+                    "the driver is too old to %s: it supports CUDA %d.%d, and libdpamp-cuda was "
+                    "built with %d.%d",
+                    purpose, driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000,
+                    CUDART_VERSION % 1000 / 10);
+}
+
 dpamp_status count_devices(int *count) {
-    int driver = 0;
-    cudaDriverGetVersion(&driver);
-    cudaError_t error = cudaGetDeviceCount(count);
-    if (driver == 0) {
+    if (driver_version() == 0) {
         return DPI_FAIL(DPAMP_UNSUPPORTED, "device",
                         "there is no CUDA device: no driver is loaded");
     }
+    cudaError_t error = cudaGetDeviceCount(count);
     if (error == cudaErrorInsufficientDriver) {
-        return DPI_FAIL(
-            DPAMP_UNSUPPORTED, "device",
-            "the driver is too old: it supports CUDA %d.%d, and libdpamp-cuda was built "
-            "with %d.%d",
-            driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+        return refuse_driver("start");
     }
     if (error != cudaSuccess) {
         return DPI_FAIL(DPAMP_UNSUPPORTED, "device", "there is no CUDA device: %s",
                         cudaGetErrorString(error));
     }
     return DPAMP_OK;
+}
+
+// A device newer than our machine code needs the PTX, which a driver older than nvcc cannot read.
+dpamp_status refuse_kernels(int index, cudaError_t error) {
+    if (error == cudaErrorUnsupportedPtxVersion) {
+        return refuse_driver("compile the kernels for this device");
+    }
+    int major = 0;
+    int minor = 0;
+    if (cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, index) == cudaSuccess &&
+        cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, index) == cudaSuccess &&
+        major < 8) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "device",
+                        "device %d has compute capability %d.%d, but the kernels need 8.0", index,
+                        major, minor);
+    }
+    return DPI_FAIL(error == cudaErrorMemoryAllocation ? DPAMP_OUT_OF_MEMORY : DPAMP_UNSUPPORTED,
+                    "device", "device %d cannot load the kernels: %s", index,
+                    error != cudaSuccess ? cudaGetErrorString(error) : "it is unavailable");
 }
 
 template <typename Launch>
@@ -111,10 +156,7 @@ dpamp_status dpi_device_open(uint64_t index, dpi_device *device) {
         entered == device->index) {
         return DPAMP_OK;
     }
-    return DPI_FAIL(
-        error == cudaErrorMemoryAllocation ? DPAMP_OUT_OF_MEMORY : DPAMP_UNSUPPORTED, "device",
-        "device %" PRIu64 " cannot load the kernels, which need compute capability 8.0: %s", index,
-        error != cudaSuccess ? cudaGetErrorString(error) : "it is unavailable");
+    return refuse_kernels(device->index, error);
 }
 
 dpamp_status dpi_device_allocate(dpi_device device, dpi_memory_kind kind, size_t bytes,

@@ -1,6 +1,7 @@
 /* All that the library asks of CUDA. runtime.cu provides it, and so does the tests' emulator.
  *
- * Each call makes its device the current one, and puts the host's back. Work goes on the stream. */
+ * Each call makes its device the current one, and puts the host's context back. Work goes on the
+ * stream. */
 #ifndef DPI_CUDA_RUNTIME_H
 #define DPI_CUDA_RUNTIME_H
 

@@ -1,9 +1,21 @@
 /* The shared libraries, as a host links them, on a machine with or without a device. */
 #include "support/test.h"
 
+#include <dlfcn.h>
 #include <dpamp/cuda.h>
 #include <stdio.h>
 #include <string.h>
+
+/* A context that the host did not ask for would take memory on a device that it may not use. */
+static void expect_no_context(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    int (*get_context)(void **) = NULL;
+    *(void **)&get_context = dlsym(driver, "cuCtxGetCurrent");
+    void *context = driver;
+    ck_assert_int_eq(get_context(&context), 0);
+    ck_assert_ptr_null(context);
+    dlclose(driver);
+}
 
 START_TEST(a_device_is_opened_or_its_absence_is_explained) {
     dpamp_builder *builder = NULL;
@@ -22,6 +34,7 @@ START_TEST(a_device_is_opened_or_its_absence_is_explained) {
     if (status == DPAMP_OK) {
         float host[100] = {0};
         ASSERT_FAILS(dpamp_cuda_queue(cuda, 0, 100, DPAMP_FLOAT32, host), DPAMP_INVALID, "host's");
+        expect_no_context();
     } else {
         printf("%s\n", dpamp_error_message());
         ck_assert_int_eq(status, DPAMP_UNSUPPORTED);
