@@ -17,7 +17,7 @@ if not nvcc.found()
   subdir_done()
 endif
 
-# CUDA does not work in a forked child.
+# CUDA does not work in a forked child. tools/bundle-gpu takes each program named *_on_device.
 device_env = test_env + {'CK_FORK': 'no'}
 foreach name : ['large', 'release', 'rows']
   test(
@@ -32,10 +32,10 @@ endforeach
 test(
   'cuda/library',
   executable(
-    'cuda_library',
+    'library_on_device',
     ['library.c', '../support/main.c'],
     include_directories: test_include,
-    dependencies: [dpamp_cuda_dep, check_dep],
+    dependencies: [dpamp_cuda_dep, check_dep, cc.find_library('dl')],
   ),
   suite: ['cuda', 'device'],
   env: device_env,
