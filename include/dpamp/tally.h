@@ -6,7 +6,7 @@
  * merged ranges cover the job, the tally gives its verdict. Whoever writes a tally is trusted.
  *
  * These calls cover a plan alone, so the accountant's ledger must be empty. A getter that is given
- * NULL returns 0.
+ * NULL returns 0. A tally of version 1 can be read, merged and judged, but not drawn or written.
  */
 #ifndef DPAMP_TALLY_H
 #define DPAMP_TALLY_H

@@ -34,7 +34,7 @@ static void clear_from(const dpi_drawing *state, dpi_lanes *rows, uint64_t first
 }
 
 static void draw_normals(const dpi_drawing *state) {
-    const dpi_source *source = state->source;
+    const dpi_sample_source *source = state->source;
     dpi_lanes *normals = state->workspace->normals;
     uint64_t groups = normal_groups(state->model);
     if (state->estimator->is_single) {
@@ -67,12 +67,12 @@ static void observe(dpi_drawing *state, double *log_ratios) {
 
 /* The weight is L1 L0^-a times the tilt's weight and each schedule's exp(cross). A pilot guesses
  * that the reference order would fall as far short of its bound, for each unit of order. */
-static void draw_remove(dpi_drawing *state, dpi_batch *batch) {
+static void draw_remove(dpi_drawing *state, dpi_sample_batch *batch) {
     const dpi_estimator *estimator = state->estimator;
     if (dpi_drawing_keeps_means(state)) {
         clear_from(state, state->workspace->means, 0);
         dpi_drawing_add_plain(state);
-        (estimator->is_chained ? dpi_tilt_as_chain : dpi_tilt_as_star)(state, batch->log_weights);
+        dpi_tilt_as_star(state, batch->log_weights);
         draw_normals(state); /* only now, because the tilt's weights used their memory */
     } else {
         draw_normals(state);
@@ -117,7 +117,7 @@ static void discount_add(dpi_drawing *state, double *log_ratios) {
     }
 }
 
-static void draw_add(dpi_drawing *state, dpi_batch *batch) {
+static void draw_add(dpi_drawing *state, dpi_sample_batch *batch) {
     const dpi_estimator *estimator = state->estimator;
     draw_normals(state);
     observe(state, batch->losses);
@@ -137,8 +137,8 @@ static void draw_add(dpi_drawing *state, dpi_batch *batch) {
     }
 }
 
-dpi_batch dpi_batch_draw(const dpi_source *source, dpi_workspace *workspace, uint64_t stream,
-                         uint64_t index) {
+dpi_sample_batch dpi_sample_batch_draw(const dpi_sample_source *source, dpi_workspace *workspace,
+                                       uint64_t stream, uint64_t index) {
     const dpi_estimator *estimator = &source->estimator;
     dpi_drawing state = {.source = source,
                          .model = &source->model,
@@ -150,11 +150,11 @@ dpi_batch dpi_batch_draw(const dpi_source *source, dpi_workspace *workspace, uin
     if (workspace->visits != NULL) {
         memset(workspace->visits, 0, state.shape->steps * sizeof *workspace->visits);
     }
-    dpi_batch batch = {0};
+    dpi_sample_batch batch = {0};
     (estimator->direction == DPAMP_DIRECTION_REMOVE ? draw_remove : draw_add)(&state, &batch);
     /* X is not monotone in L, so each of its factors is raised by its own error. For each unit of
      * order those are a draw's exponent and log L0. A star's overlaps add a errors in all. */
-    const bool is_star = estimator->direction == DPAMP_DIRECTION_REMOVE && !estimator->is_chained;
+    const bool is_star = estimator->direction == DPAMP_DIRECTION_REMOVE;
     const double errors =
         is_star ? fmin(3 * estimator->order + 1, 4 * estimator->order) : 2 * estimator->order;
     for (int lane = 0; lane < DPI_LANES; lane++) {

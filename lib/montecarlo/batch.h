@@ -4,15 +4,15 @@
 
 #include "montecarlo/workspace.h"
 
-typedef struct dpi_batch {
+typedef struct dpi_sample_batch {
     double losses[DPI_LANES];
     double log_weights[DPI_LANES];
     double log_reference_weights[DPI_LANES];
     bool was_in_logs; /* one of its scores, which is far slower */
-} dpi_batch;
+} dpi_sample_batch;
 
 /* `index` is below 2^36. */
-dpi_batch dpi_batch_draw(const dpi_source *source, dpi_workspace *workspace, uint64_t stream,
-                         uint64_t index);
+dpi_sample_batch dpi_sample_batch_draw(const dpi_sample_source *source, dpi_workspace *workspace,
+                                       uint64_t stream, uint64_t index);
 
 #endif

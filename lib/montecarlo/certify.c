@@ -25,6 +25,7 @@ typedef struct certification {
     dpi_query asked;
     dpi_query target; /* with the delta that every route must meet */
     double failure;   /* 0 until a query for delta has chosen its first job */
+    bool has_own_cap; /* on samples, which then does not grow with the work */
     bool had_pilot;
     dpi_forecast forecast;
     dpi_fallback fallback;
@@ -39,7 +40,7 @@ static dpamp_status run_job(const certification *state, const dpi_job *job, int 
     dpi_engine_begin(engine, "certificate",
                      (double)(job->parts[0].samples + job->parts[1].samples) / 2);
     for (int direction = 0; direction < 2; direction++) {
-        const dpi_part *part = &job->parts[direction];
+        const dpi_direction_test *part = &job->parts[direction];
         double left = (double)dpi_engine_affords(engine, &part->estimator, share);
         if (direction == 0 && job->parts[1].samples > 0) {
             double for_add = (double)dpi_engine_affords(engine, &job->parts[1].estimator, share);
@@ -145,9 +146,9 @@ static void note_gain(const certification *state, dpamp_result *result) {
         double position =
             dpi_job_foresee(state->engine, state->target, &state->forecast, bounds, factor);
         if (isfinite(position)) {
-            dpi_result_add_note(result, "%d times the %s would prove %s near %.3g", factor,
-                                isinf(state->engine->budget) ? "cap on samples" : "work",
-                                names[unknown], exp(position));
+            dpi_result_add_note(result, "%d times the work%s would prove %s near %.3g", factor,
+                                state->has_own_cap ? " and the cap on samples" : "", names[unknown],
+                                exp(position));
             break;
         }
     }
@@ -160,7 +161,10 @@ static void note_gain(const certification *state, dpamp_result *result) {
 dpamp_status dpi_certify(dpi_engine *engine, const dpi_settings *settings, dpi_query query,
                          dpamp_result *result) {
     const dpi_model *model = &engine->source.model;
-    certification state = {.engine = engine, .asked = query, .target = query};
+    certification state = {.engine = engine,
+                           .asked = query,
+                           .target = query,
+                           .has_own_cap = settings->max_samples > 0};
     if (query.unknown != DPI_FIND_DELTA) {
         state.failure = DPI_FAILURE_SHARE * query.delta;
         state.target.delta = dpi_delta_to_meet(query.delta);

@@ -68,11 +68,11 @@ static double price_of(const dpi_engine *engine, const dpi_estimator *estimator)
 /* Returns the expected price. Samples past the limit stand for any number. */
 static double plan_part(const chooser *state, dpamp_direction direction, dpi_job *job) {
     const dpi_model *model = &state->engine->source.model;
-    dpi_part *part = &job->parts[direction];
+    dpi_direction_test *part = &job->parts[direction];
     dpi_query query = job->query;
-    *part = (dpi_part){.route = DPI_ROUTE_RANGE,
-                       .estimator =
-                           dpi_estimator_narrowest(model, direction, query.sigma, query.epsilon)};
+    *part = (dpi_direction_test){
+        .route = DPI_ROUTE_RANGE,
+        .estimator = dpi_estimator_narrowest(model, direction, query.sigma, query.epsilon)};
     if (part->estimator.range <= query.delta) {
         return 0;
     }
@@ -95,7 +95,7 @@ static double weight_of(dpi_unknown unknown) {
 double dpi_job_share(const dpi_engine *engine, const dpi_job *job, double limit) {
     double share = 0;
     for (int direction = 0; direction < 2; direction++) {
-        const dpi_part *part = &job->parts[direction];
+        const dpi_direction_test *part = &job->parts[direction];
         if (part->samples > 0) {
             share +=
                 (double)part->samples / (double)dpi_engine_affords(engine, &part->estimator, limit);

@@ -8,7 +8,7 @@
 static const double FLOOR = 0x1p-80;
 
 typedef struct addition {
-    const dpi_source *source;
+    const dpi_sample_source *source;
     dpi_workspace *workspace;
     dpi_lanes *sums;
     dpi_lanes half_norms; /* over each lane's steps so far */
@@ -29,7 +29,7 @@ static void add_column(dpi_rows rows, const void *column, uint64_t length, int l
 
 /* Columns that overlap are first summed apart, since their norm gives the cross terms. */
 static void take_part(addition *state, int lane, uint64_t step) {
-    const dpi_source *source = state->source;
+    const dpi_sample_source *source = state->source;
     const dpi_model *model = &source->model;
     dpi_lanes *own = state->workspace->transform + (model->overlaps ? step : 0);
     uint64_t length = dpi_smaller(model->plan->shape.steps - step, model->column.width);
@@ -66,8 +66,8 @@ static void take_all_parts(addition *state, const dpi_drawn *drawn, uint64_t per
     }
 }
 
-void dpi_columns_add(const dpi_source *source, dpi_workspace *workspace, dpi_schedules schedules,
-                     dpi_lanes *sums, dpi_lanes *cross) {
+void dpi_columns_add(const dpi_sample_source *source, dpi_workspace *workspace,
+                     dpi_schedules schedules, dpi_lanes *sums, dpi_lanes *cross) {
     const dpi_model *model = &source->model;
     const dpamp_strategy *strategy = model->plan->strategy;
     const uint64_t steps = model->plan->shape.steps;
@@ -97,7 +97,7 @@ void dpi_columns_add(const dpi_source *source, dpi_workspace *workspace, dpi_sch
     }
 }
 
-void dpi_columns_filter(const dpi_source *source, dpi_workspace *workspace,
+void dpi_columns_filter(const dpi_sample_source *source, dpi_workspace *workspace,
                         dpi_filter_input input) {
     const dpi_model *model = &source->model;
     const bool is_single = source->estimator.is_single;

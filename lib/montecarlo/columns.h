@@ -13,10 +13,11 @@ typedef struct dpi_schedules {
 
 /* Adds C 1_S / sigma to `sums` and counts the visits, or does neither if `sums` is NULL. Writes the
  * cross terms that the half norms leave out, over sigma^2. Each lies from 0 to W. */
-void dpi_columns_add(const dpi_source *source, dpi_workspace *workspace, dpi_schedules schedules,
-                     dpi_lanes *sums, dpi_lanes *cross);
+void dpi_columns_add(const dpi_sample_source *source, dpi_workspace *workspace,
+                     dpi_schedules schedules, dpi_lanes *sums, dpi_lanes *cross);
 
 /* Writes the workspace's exponents. */
-void dpi_columns_filter(const dpi_source *source, dpi_workspace *workspace, dpi_filter_input input);
+void dpi_columns_filter(const dpi_sample_source *source, dpi_workspace *workspace,
+                        dpi_filter_input input);
 
 #endif

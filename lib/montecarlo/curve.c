@@ -11,7 +11,7 @@
 enum {
     SAMPLED = DPI_MOST_SHARING, /* the first points; the rest take the ranges alone */
     POINTS = SAMPLED + 32,
-    STRETCH = 8, /* of points that share a tilt, and so their samples */
+    SEGMENT = 8, /* of points that share a tilt, and so their samples */
     FIRST_SAMPLES = 1 << 10,
     MOST_TAIL_SAMPLES = 1 << 18
 };
@@ -25,13 +25,13 @@ static const double MOST_FAILURE = 1e-12;
 static const double LEAST_GAIN = 0.004;
 static const double GAIN_FOR_THE_BUDGET = 1.5;
 
-typedef struct stretch {
+typedef struct segment {
     dpamp_direction direction;
     int first;
     int count;
-} stretch;
+} segment;
 
-typedef struct survey {
+typedef struct curve_job {
     dpi_engine *engine;
     double delta;
     double failure; /* of each point's test in each direction, and of the tails' */
@@ -39,9 +39,9 @@ typedef struct survey {
     double bounds[2][POINTS];
     dpi_estimator estimators[2][SAMPLED];
     dpi_sums sums[2][SAMPLED];
-    stretch stretches[2 * SAMPLED / STRETCH];
-    int stretch_count;
-} survey;
+    segment segments[2 * SAMPLED / SEGMENT];
+    int segment_count;
+} curve_job;
 
 /* Where the remove direction's range falls to `delta`, kept between the two. */
 static double epsilon_of_range(const dpi_model *model, double delta, double least, double most) {
@@ -50,7 +50,7 @@ static double epsilon_of_range(const dpi_model *model, double delta, double leas
                 most);
 }
 
-static void place_points(survey *state, double floor) {
+static void place_points(curve_job *state, double floor) {
     const dpi_model *model = &state->engine->source.model;
     const double middle =
         epsilon_of_range(model, state->delta / 10, 1e-4, DPI_MAX_CHORD_EPSILON / 2);
@@ -68,45 +68,45 @@ static void place_points(survey *state, double floor) {
     }
 }
 
-/* Neighbouring stretches that have the same tilt become one. */
-static void choose_tilts(survey *state, dpamp_direction direction) {
+/* Neighbouring segments that have the same tilt become one. */
+static void choose_tilts(curve_job *state, dpamp_direction direction) {
     const dpi_model *model = &state->engine->source.model;
     const double sigma = model->plan->sigma;
     dpi_estimator *estimators = state->estimators[direction];
-    for (int first = 0; first < SAMPLED; first += STRETCH) {
-        const double centre = state->epsilons[first + STRETCH / 2];
+    for (int first = 0; first < SAMPLED; first += SEGMENT) {
+        const double centre = state->epsilons[first + SEGMENT / 2];
         const double order = dpi_estimator_narrowest(model, direction, sigma, centre).order;
-        for (int i = first; i < first + STRETCH; i++) {
+        for (int i = first; i < first + SEGMENT; i++) {
             estimators[i] =
                 dpi_estimator_of_order(model, direction, sigma, state->epsilons[i], order);
         }
         if (first == 0 || order != estimators[first - 1].order) {
-            state->stretches[state->stretch_count++] = (stretch){direction, first, 0};
+            state->segments[state->segment_count++] = (segment){direction, first, 0};
         }
-        state->stretches[state->stretch_count - 1].count += STRETCH;
+        state->segments[state->segment_count - 1].count += SEGMENT;
     }
 }
 
 /* A bound also serves every larger epsilon. */
-static void lower_from(survey *state, dpamp_direction direction, int first, double bound) {
+static void lower_from(curve_job *state, dpamp_direction direction, int first, double bound) {
     for (int i = first; i < POINTS; i++) {
         state->bounds[direction][i] = fmin(state->bounds[direction][i], bound);
     }
 }
 
-static double mean_at(const survey *state, dpamp_direction direction, int point) {
+static double mean_at(const curve_job *state, dpamp_direction direction, int point) {
     const dpi_sums *sums = &state->sums[direction][point];
     return sums->samples > 0 ? fmin(dpi_sums_mean(sums), state->bounds[direction][point]) : 0;
 }
 
-static double estimate_at(const survey *state, int point) {
+static double estimate_at(const curve_job *state, int point) {
     return fmax(mean_at(state, DPAMP_DIRECTION_REMOVE, point),
                 mean_at(state, DPAMP_DIRECTION_ADD, point));
 }
 
 /* About the share of epsilon that more samples could gain, where this direction is the larger.
  * Delta moves some 1 - log(delta) times as fast, and counts for more near the one asked for. */
-static double gain_of(const survey *state, const stretch *part) {
+static double gain_of(const curve_job *state, const segment *part) {
     double most = 0;
     for (int i = part->first; i < part->first + part->count; i++) {
         const double bound = state->bounds[part->direction][i];
@@ -120,7 +120,7 @@ static double gain_of(const survey *state, const stretch *part) {
 }
 
 /* It doubles its samples, or takes half of what the limits leave, unless that adds too few. */
-static uint64_t next_samples(const survey *state, const stretch *part) {
+static uint64_t next_samples(const curve_job *state, const segment *part) {
     const uint64_t drawn = state->sums[part->direction][part->first].samples;
     const uint64_t left = dpi_engine_affords_shared(
         state->engine, &state->estimators[part->direction][part->first], part->count);
@@ -128,12 +128,12 @@ static uint64_t next_samples(const survey *state, const stretch *part) {
     return count >= drawn / 8 + DPI_LANES ? count : 0;
 }
 
-/* The stretch that gains most for its work, or NULL if none is worth it. */
-static const stretch *most_promising(const survey *state) {
+/* The segment that gains most for its work, or NULL if none is worth it. */
+static const segment *most_promising(const curve_job *state) {
     const dpi_engine *engine = state->engine;
-    const stretch *best = NULL;
+    const segment *best = NULL;
     double least_price = 1;
-    for (const stretch *part = state->stretches; part < state->stretches + state->stretch_count;
+    for (const segment *part = state->segments; part < state->segments + state->segment_count;
          part++) {
         const dpi_estimator *estimator = &state->estimators[part->direction][part->first];
         double samples = (double)state->sums[part->direction][part->first].samples + 1;
@@ -147,7 +147,7 @@ static const stretch *most_promising(const survey *state) {
     return best;
 }
 
-static dpamp_status sample_stretch(survey *state, const stretch *part) {
+static dpamp_status sample_segment(curve_job *state, const segment *part) {
     const dpi_estimator *estimators = &state->estimators[part->direction][part->first];
     dpi_sums *sums = &state->sums[part->direction][part->first];
     DPI_TRY(dpi_engine_draw_shared(state->engine, estimators, part->count,
@@ -160,19 +160,19 @@ static dpamp_status sample_stretch(survey *state, const stretch *part) {
     return DPAMP_OK;
 }
 
-static dpamp_status sample_until(survey *state, double share) {
+static dpamp_status sample_until(curve_job *state, double share) {
     const dpi_estimator *plain = state->estimators[DPAMP_DIRECTION_ADD];
-    const stretch *part = NULL;
+    const segment *part = NULL;
     while (dpi_engine_affords(state->engine, plain, share) > 0 &&
            (part = most_promising(state)) != NULL) {
-        DPI_TRY(sample_stretch(state, part));
+        DPI_TRY(sample_segment(state, part));
     }
     return DPAMP_OK;
 }
 
 /* One count of the add direction's tails bounds every point past its last threshold. It is drawn
  * only if that direction holds the curve up there, and from a stream that chose nothing. */
-static dpamp_status sample_tails(survey *state) {
+static dpamp_status sample_tails(curve_job *state) {
     const dpi_model *model = &state->engine->source.model;
     const double *adds = state->bounds[DPAMP_DIRECTION_ADD];
     int first = 1;
@@ -202,7 +202,7 @@ static dpamp_status sample_tails(survey *state) {
     return DPAMP_OK;
 }
 
-static double estimated_epsilon(const survey *state) {
+static double estimated_epsilon(const curve_job *state) {
     for (int i = 1; i < SAMPLED; i++) {
         const double before = estimate_at(state, i - 1);
         const double here = estimate_at(state, i);
@@ -219,7 +219,7 @@ static double estimated_epsilon(const survey *state) {
 
 /* The bound at the first point that has no samples, or whose samples put delta below a quarter of
  * it: the rule by which a query is loose. */
-static double first_loose_delta(const survey *state) {
+static double first_loose_delta(const curve_job *state) {
     for (int i = 0;; i++) {
         const double bound = fmax(state->bounds[0][i], state->bounds[1][i]);
         if (i == SAMPLED || 4 * estimate_at(state, i) < bound) {
@@ -228,7 +228,7 @@ static double first_loose_delta(const survey *state) {
     }
 }
 
-static dpamp_status certify(survey *state, dpi_curve *curve) {
+static dpamp_status certify(curve_job *state, dpi_curve *curve) {
     *curve = (dpi_curve){.failure = fmin(DPI_FAILURE_SHARE * state->delta, MOST_FAILURE)};
     state->failure = curve->failure / (2 * SAMPLED + 2);
     place_points(state, curve->failure);
@@ -251,7 +251,7 @@ static dpamp_status certify(survey *state, dpi_curve *curve) {
 
 dpamp_status dpi_montecarlo_curve(const dpi_settings *settings, const dpamp_plan *plan,
                                   double delta, dpi_curve *curve, double *estimate) {
-    survey *state = DPI_NEW(survey, 1);
+    curve_job *state = DPI_NEW(curve_job, 1);
     if (state == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }

@@ -5,7 +5,7 @@
 #include "montecarlo/workspace.h"
 
 typedef struct dpi_drawing {
-    const dpi_source *source;
+    const dpi_sample_source *source;
     const dpi_model *model;
     const dpi_shape *shape;
     dpi_workspace *workspace;

@@ -68,7 +68,7 @@ static dpamp_status count_workers(dpi_engine *engine) {
     return DPAMP_OK;
 }
 
-/* Either limit replaces the other's default. The published procedure has no default. */
+/* The published procedure has only the limits that are set. */
 static void set_limits(dpi_engine *engine, const dpi_settings *settings) {
     const double work = settings->context.work;
     const bool is_classic = settings->method == DPAMP_METHOD_MONTE_CARLO_CLASSIC;
@@ -76,9 +76,8 @@ static void set_limits(dpi_engine *engine, const dpi_settings *settings) {
                  : is_classic              ? INFINITY
                                            : (double)DPI_DEFAULT_SAMPLES * fmax(work, 1);
     engine->cap = (uint64_t)fmin(cap, (double)DPI_MAX_SAMPLES);
-    engine->budget = work == 0 && (settings->max_samples > 0 || is_classic)
-                         ? INFINITY
-                         : dpi_context_operations(&settings->context);
+    engine->budget =
+        work == 0 && is_classic ? INFINITY : dpi_context_operations(&settings->context);
 }
 
 static double shared_work(const dpi_engine *engine, const dpi_estimator *estimator, int sharing) {
@@ -120,12 +119,12 @@ dpamp_status dpi_engine_prepare(dpi_engine *engine, const dpi_settings *settings
                                 const dpamp_plan *plan) {
     *engine = (dpi_engine){.context = settings->context, .source.isa = settings->context.isa};
     set_limits(engine, settings);
-    dpi_source *source = &engine->source;
+    dpi_sample_source *source = &engine->source;
     dpi_engine_begin(engine, "sampling", 1);
     DPI_TRY(dpi_model_prepare(&source->model, &engine->context, plan));
     DPI_TRY(choose_key(engine, settings));
     DPI_TRY(count_workers(engine));
-    DPI_TRY(dpi_source_prepare(source));
+    DPI_TRY(dpi_sample_source_prepare(source));
     engine->chunks = DPI_NEW(dpi_sums, room_for_sums(engine));
     engine->workspaces = DPI_NEW(dpi_workspace, engine->workers);
     if (engine->chunks == NULL || engine->workspaces == NULL) {
@@ -143,7 +142,7 @@ void dpi_engine_release(dpi_engine *engine) {
     }
     dpi_free(engine->workspaces);
     dpi_free(engine->chunks);
-    dpi_source_release(&engine->source);
+    dpi_sample_source_release(&engine->source);
 }
 
 void dpi_engine_begin(dpi_engine *engine, const char *stage, double samples) {
@@ -170,8 +169,8 @@ static void draw_chunk(void *shared, uint64_t task, uint64_t worker) {
     dpi_sums sums[DPI_MOST_SHARING];
     memset(sums, 0, round->sharing * sizeof *sums);
     while (sample < end) {
-        dpi_batch batch = dpi_batch_draw(&engine->source, &engine->workspaces[worker],
-                                         round->stream, sample / DPI_LANES);
+        dpi_sample_batch batch = dpi_sample_batch_draw(&engine->source, &engine->workspaces[worker],
+                                                       round->stream, sample / DPI_LANES);
         do {
             for (uint64_t i = 0; i < round->sharing; i++) {
                 dpi_sums_record(&sums[i], &round->estimators[i], &batch, (int)(sample % DPI_LANES));
@@ -217,7 +216,7 @@ dpamp_status dpi_engine_draw_shared(dpi_engine *engine, const dpi_estimator *est
     const uint64_t round_chunks =
         dpi_smaller(chunks_in_round(engine, work), room_for_sums(engine) / (uint64_t)sharing);
     const dpi_sums before = *sums;
-    dpi_source_aim(&engine->source, estimators);
+    dpi_sample_source_aim(&engine->source, estimators);
     round_of_chunks round = {
         engine, 2 * use + estimators->direction, first, first, estimators, (uint64_t)sharing};
     for (; round.first < end; round.first = round.end) {

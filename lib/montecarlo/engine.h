@@ -26,7 +26,7 @@ enum {
 
 typedef struct dpi_engine {
     dpamp_context context;
-    dpi_source source;
+    dpi_sample_source source;
     dpamp_key root; /* of the source's keys */
     uint64_t workers;
     dpi_workspace *workspaces;

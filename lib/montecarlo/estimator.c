@@ -35,23 +35,19 @@ static double expected_cost(const dpi_model *model) {
 }
 
 /* Bounds the logarithm of a tilt's weight: see tilt.h. */
-static double log_tilt_bound(const dpi_model *model, double sigma, double order, bool is_chained) {
+static double log_tilt_bound(const dpi_model *model, double sigma, double order) {
     if (order == 0) {
         return 0;
     }
-    double total = (order + 1) * most_jensen_gap(model, sigma);
-    for (uint64_t index = 1; is_chained && index <= (uint64_t)order; index++) {
-        total += log_normaliser_bound(model, sigma, (double)index, (double)index);
-    }
-    return is_chained ? total
-                      : total + order * log_normaliser_bound(model, sigma, (order + 1) / 2, order);
+    return (order + 1) * most_jensen_gap(model, sigma) +
+           order * log_normaliser_bound(model, sigma, (order + 1) / 2, order);
 }
 
 static double log_moment(const dpi_model *model, const dpi_estimator *estimator) {
     double order = estimator->order;
     double sigma = estimator->sigma;
     if (estimator->direction == DPAMP_DIRECTION_REMOVE) {
-        return log_tilt_bound(model, sigma, order, estimator->is_chained);
+        return log_tilt_bound(model, sigma, order);
     }
     if (order > 0 && dpi_model_has_dummies(model)) {
         return INFINITY;
@@ -71,7 +67,7 @@ static dpi_estimator proven(const dpi_model *model, dpi_estimator estimator) {
     estimator.loss_error = dpi_loss_error(model, &estimator);
     estimator.draw_error = dpi_draw_error(model, &estimator);
     /* For each unit of order a sample's weight is raised by up to four errors and its loss by one,
-     * and a normaliser may be too high by one. In a chain and in the add direction the weight is
+     * and a normaliser may be too high by one. In the add direction the weight is
      * raised by two, and the rest may be too high by three. The last term covers the rounding of
      * the bound itself. */
     estimator.log_moment =
@@ -89,13 +85,6 @@ dpi_estimator dpi_estimator_of_order(const dpi_model *model, dpamp_direction dir
                                          .is_single = dpi_is_single_enough(model, sigma)});
 }
 
-dpi_estimator dpi_estimator_chained(const dpi_model *model, double sigma, double epsilon,
-                                    double order) {
-    return proven(model, (dpi_estimator){DPAMP_DIRECTION_REMOVE, sigma, epsilon, order,
-                                         .is_single = dpi_is_single_enough(model, sigma),
-                                         .is_chained = true});
-}
-
 dpi_estimator dpi_estimator_of_tails(const dpi_model *model, double sigma, double epsilon) {
     dpi_estimator estimator = dpi_estimator_of_order(model, DPAMP_DIRECTION_ADD, sigma, epsilon, 0);
     estimator.is_for_tails = true;
@@ -108,8 +97,8 @@ double dpi_estimator_most_order(const dpi_model *model, dpamp_direction directio
 
 static bool next_order_is_narrower(const dpi_model *model, double sigma, double epsilon,
                                    double order) {
-    return log_tilt_bound(model, sigma, order + 1, false) + log_peak(order + 1, epsilon) <
-           log_tilt_bound(model, sigma, order, false) + log_peak(order, epsilon);
+    return log_tilt_bound(model, sigma, order + 1) + log_peak(order + 1, epsilon) <
+           log_tilt_bound(model, sigma, order) + log_peak(order, epsilon);
 }
 
 /* In both directions log B is convex in the order. Low orders are the common ones. */

@@ -20,7 +20,6 @@ typedef struct dpi_estimator {
     double reference_order; /* a pilot also wants the values under this one, no larger */
     bool is_single;         /* the precision of the normals, the filter and the exponential */
     bool is_for_tails;      /* takes the cross terms as W, so that the loss is concave in z */
-    bool is_chained;        /* tilts as version 1 of the tally did: see tilt.h */
     double reference_log_moment;
     double loss_error; /* a computed loss is raised by this, and so is never too low */
     double log_moment; /* log weight + order loss is at most this */
@@ -30,10 +29,6 @@ typedef struct dpi_estimator {
 
 dpi_estimator dpi_estimator_of_order(const dpi_model *model, dpamp_direction direction,
                                      double sigma, double epsilon, double order);
-
-/* The remove direction of a tally of version 1. */
-dpi_estimator dpi_estimator_chained(const dpi_model *model, double sigma, double epsilon,
-                                    double order);
 
 /* Plain samples of the add direction, whose tails Ehrhard's inequality extends. */
 dpi_estimator dpi_estimator_of_tails(const dpi_model *model, double sigma, double epsilon);

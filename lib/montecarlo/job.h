@@ -18,17 +18,17 @@ typedef enum dpi_route {
     DPI_ROUTE_TAILS
 } dpi_route;
 
-typedef struct dpi_part {
+typedef struct dpi_direction_test {
     dpi_route route;
     dpi_estimator estimator;
     uint64_t samples; /* after which it is all but sure to have passed */
-} dpi_part;
+} dpi_direction_test;
 
 typedef struct dpi_job {
     dpi_query query; /* with its unknown filled in, and the delta that each direction must meet */
     double position;
     double failure; /* of each direction's test */
-    dpi_part parts[2];
+    dpi_direction_test parts[2];
 } dpi_job;
 
 /* Where a job may lie, and how likely each direction's test may be to err. */
@@ -54,7 +54,8 @@ double dpi_job_foresee(const dpi_engine *engine, dpi_query query, const dpi_fore
                        dpi_job_bounds bounds, double factor);
 
 /* The bound on its direction's delta. The route of tails needs all the part's samples. */
-double dpi_part_bound(const dpi_part *part, const dpi_sums *sums, double failure);
+double dpi_direction_test_bound(const dpi_direction_test *part, const dpi_sums *sums,
+                                double failure);
 
 /* Draws until the part meets the job's delta, looks hopeless or has drawn `most`. */
 dpamp_status dpi_job_test(dpi_engine *engine, const dpi_job *job, dpamp_direction direction,

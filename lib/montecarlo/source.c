@@ -2,14 +2,14 @@
 
 #include "base/memory.h"
 
-uint64_t dpi_source_reach(const dpi_model *model) {
+uint64_t dpi_sample_source_reach(const dpi_model *model) {
     uint64_t steps = model->plan->shape.steps;
     return model->uses_recurrence ? steps : dpi_filter_reach(steps, model->column.width);
 }
 
-dpamp_status dpi_source_prepare(dpi_source *source) {
+dpamp_status dpi_sample_source_prepare(dpi_sample_source *source) {
     const dpi_column *column = &source->model.column;
-    const uint64_t reach = dpi_source_reach(&source->model);
+    const uint64_t reach = dpi_sample_source_reach(&source->model);
     if (!source->model.uses_recurrence) {
         DPI_TRY(dpi_filter_prepare(&source->filter, column->entries, column->width,
                                    source->model.plan->shape.steps));
@@ -25,14 +25,14 @@ dpamp_status dpi_source_prepare(dpi_source *source) {
     return DPAMP_OK;
 }
 
-void dpi_source_release(dpi_source *source) {
+void dpi_sample_source_release(dpi_sample_source *source) {
     dpi_free(source->column);
     dpi_filter_release(&source->filter);
     dpi_model_release(&source->model);
 }
 
 /* The add direction's shift of y by -lambda mu moves C'y by a constant. */
-void dpi_source_aim(dpi_source *source, const dpi_estimator *estimator) {
+void dpi_sample_source_aim(dpi_sample_source *source, const dpi_estimator *estimator) {
     const dpi_model *model = &source->model;
     const dpi_shape *shape = &model->plan->shape;
     const double sigma = estimator->sigma;

@@ -5,7 +5,7 @@
 #include "montecarlo/estimator.h"
 #include "montecarlo/filter.h"
 
-typedef struct dpi_source {
+typedef struct dpi_sample_source {
     dpi_model model;
     dpi_filter filter; /* unless the model uses the recurrence */
     uint64_t reach;
@@ -17,15 +17,15 @@ typedef struct dpi_source {
     void *column;  /* the coefficients over sigma */
     void *offsets; /* the part of each step's exponent that is not random */
     void *zeros;   /* the offsets of a tilt */
-} dpi_source;
+} dpi_sample_source;
 
 /* The steps that C' reads, of which those past the run must be zero. */
-uint64_t dpi_source_reach(const dpi_model *model);
+uint64_t dpi_sample_source_reach(const dpi_model *model);
 
 /* Follows the model. Release the source even if this fails. */
-dpamp_status dpi_source_prepare(dpi_source *source);
-void dpi_source_release(dpi_source *source);
+dpamp_status dpi_sample_source_prepare(dpi_sample_source *source);
+void dpi_sample_source_release(dpi_sample_source *source);
 
-void dpi_source_aim(dpi_source *source, const dpi_estimator *estimator);
+void dpi_sample_source_aim(dpi_sample_source *source, const dpi_estimator *estimator);
 
 #endif

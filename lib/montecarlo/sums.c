@@ -7,8 +7,8 @@ double dpi_stake(int bet) {
     return stakes[bet];
 }
 
-static void record_value(dpi_sums *sums, const dpi_estimator *estimator, const dpi_batch *batch,
-                         int lane) {
+static void record_value(dpi_sums *sums, const dpi_estimator *estimator,
+                         const dpi_sample_batch *batch, int lane) {
     double excess = -expm1(estimator->epsilon - batch->losses[lane]);
     double value = excess * exp(batch->log_weights[lane]);
     sums->out_of_range += !(value <= estimator->range);
@@ -20,7 +20,7 @@ static void record_value(dpi_sums *sums, const dpi_estimator *estimator, const d
     }
 }
 
-void dpi_sums_record(dpi_sums *sums, const dpi_estimator *estimator, const dpi_batch *batch,
+void dpi_sums_record(dpi_sums *sums, const dpi_estimator *estimator, const dpi_sample_batch *batch,
                      int lane) {
     double loss = batch->losses[lane];
     sums->samples++;

@@ -27,7 +27,7 @@ typedef struct dpi_sums {
 /* The share of its wealth that a bet loses on a sample as large as the range. */
 double dpi_stake(int bet);
 
-void dpi_sums_record(dpi_sums *sums, const dpi_estimator *estimator, const dpi_batch *batch,
+void dpi_sums_record(dpi_sums *sums, const dpi_estimator *estimator, const dpi_sample_batch *batch,
                      int lane);
 void dpi_sums_add(dpi_sums *sums, const dpi_sums *other);
 

@@ -19,6 +19,15 @@ dpamp_status dpi_tally_adopt(const dpamp_tally *local, dpamp_tally **tally) {
     return DPAMP_OK;
 }
 
+dpamp_status dpi_tally_check_writable(const dpamp_tally *tally) {
+    if (tally->version == 1) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "tally",
+                        "a tally of version 1 can be merged and judged, but not drawn or saved: to "
+                        "draw samples, create a new job");
+    }
+    return DPAMP_OK;
+}
+
 void dpamp_tally_free(dpamp_tally *tally) {
     if (tally != NULL) {
         dpamp_plan_free(tally->plan);
@@ -53,7 +62,7 @@ uint64_t dpi_tally_share(const dpamp_tally *tally, dpamp_direction direction, ui
 
 /* Proves anew whatever the stored part claims. */
 static dpamp_status restore_part(const dpamp_tally *tally, const dpi_model *model,
-                                 dpamp_direction direction, dpi_part *part) {
+                                 dpamp_direction direction, dpi_direction_test *part) {
     const dpi_tally_part *stored = &tally->parts[direction];
     if (stored->order > dpi_estimator_most_order(model, direction)) {
         return DPI_FAIL(DPAMP_OVER_LIMIT, "order",
@@ -61,14 +70,16 @@ static dpamp_status restore_part(const dpamp_tally *tally, const dpi_model *mode
                         stored->order, dpi_estimator_most_order(model, direction));
     }
     const double sigma = tally->plan->sigma;
-    *part = (dpi_part){
+    *part = (dpi_direction_test){
         stored->route,
-        tally->version == 1 && direction == DPAMP_DIRECTION_REMOVE
-            ? dpi_estimator_chained(model, sigma, tally->epsilon, stored->order)
-            : dpi_estimator_of_order(model, direction, sigma, tally->epsilon, stored->order),
+        dpi_estimator_of_order(model, direction, sigma, tally->epsilon, stored->order),
         stored->samples};
+    /* Version 1 had another tilt, whose range was proven by whoever drew its samples. */
+    const bool is_other_tilt =
+        tally->version == 1 && direction == DPAMP_DIRECTION_REMOVE && stored->samples > 0;
     /* A tilted estimator's range has far more slack than this, and a plain one's is exact. */
-    if (!(stored->range >= part->estimator.range * (1 - 1e-9 * fmin(stored->order, 1)))) {
+    if (!is_other_tilt &&
+        !(stored->range >= part->estimator.range * (1 - 1e-9 * fmin(stored->order, 1)))) {
         return DPI_FAIL(DPAMP_INVALID, "range", "the job's range is %g, but only %g can be proven",
                         stored->range, part->estimator.range);
     }
@@ -103,7 +114,7 @@ static dpamp_status draw_range(const dpamp_tally *tally, dpi_engine *engine, uin
     dpi_engine_begin(engine, "tally", (double)count);
     for (int index = 0; index < 2; index++) {
         dpamp_direction direction = (dpamp_direction)index;
-        dpi_part part;
+        dpi_direction_test part;
         DPI_TRY(restore_part(tally, &engine->source.model, direction, &part));
         uint64_t start = dpi_tally_share(tally, direction, first);
         uint64_t end = dpi_tally_share(tally, direction, first + count);
@@ -117,6 +128,7 @@ dpamp_status dpamp_tally_draw(dpamp_tally *tally, const dpamp_context *context, 
                               uint64_t count) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(tally);
+    DPI_TRY(dpi_tally_check_writable(tally));
     uint64_t total = dpamp_tally_job_samples(tally);
     if (first > total || count > total - first) {
         return DPI_FAIL(DPAMP_INVALID, first > total ? "first" : "count",
@@ -166,7 +178,7 @@ static dpamp_status judge(const dpamp_tally *tally, const dpi_model *model, dpam
     for (int direction = 0; direction < 2; direction++) {
         DPI_TRY(restore_part(tally, model, (dpamp_direction)direction, &job.parts[direction]));
         bounds[direction] =
-            dpi_part_bound(&job.parts[direction], &tally->sums[direction], failure / 2);
+            dpi_direction_test_bound(&job.parts[direction], &tally->sums[direction], failure / 2);
         if (!(bounds[direction] <= job.query.delta)) {
             return DPI_FAIL(DPAMP_INACCURATE, "",
                             "the samples bound delta in the %s direction only by %.3g, which is "

@@ -10,7 +10,7 @@ enum {
     DPI_TALLY_CHECKSUM_BYTES = 16
 };
 
-/* As much of a dpi_part as the rest follows from. */
+/* As much of a dpi_direction_test as the rest follows from. */
 typedef struct dpi_tally_part {
     dpi_route route;
     double order;
@@ -23,7 +23,7 @@ struct dpamp_tally {
     dpamp_plan *plan; /* with its sigma, and no guarantee */
     double epsilon;
     double delta;
-    uint64_t version; /* 1 has a seed, and tilts as a chain */
+    uint64_t version; /* 1 has a seed, and is only read */
     uint64_t seed;
     dpamp_key key;
     uint64_t pilot_samples;
@@ -37,6 +37,9 @@ struct dpamp_tally {
 /* The directions take turns in proportion to their sizes, so equal ranges cost the same. This is
  * how many of the job's first `samples` belong to one. */
 uint64_t dpi_tally_share(const dpamp_tally *tally, dpamp_direction direction, uint64_t samples);
+
+/* Refuses version 1, whose samples come from an estimator that the library does not have. */
+dpamp_status dpi_tally_check_writable(const dpamp_tally *tally);
 
 /* Moves a tally to the heap. Its plan is freed if that fails. */
 dpamp_status dpi_tally_adopt(const dpamp_tally *local, dpamp_tally **tally);

@@ -34,7 +34,7 @@ static dpamp_status forecast_sigma(dpi_engine *engine, const dpi_settings *setti
 static void widen_bets(const dpi_engine *engine, dpi_job *job) {
     const double factor = fmin(2, 1 / dpi_job_share(engine, job, 1));
     for (int direction = 0; direction < 2; direction++) {
-        dpi_part *part = &job->parts[direction];
+        dpi_direction_test *part = &job->parts[direction];
         if (part->route == DPI_ROUTE_BETS) {
             part->samples = (uint64_t)(factor * (double)part->samples);
         }
@@ -63,7 +63,7 @@ static dpamp_status fix_job(dpi_engine *engine, const dpi_settings *settings, dp
     tally->key = engine->root;
     tally->pilot_samples = engine->drawn;
     for (int direction = 0; direction < 2; direction++) {
-        const dpi_part *part = &job.parts[direction];
+        const dpi_direction_test *part = &job.parts[direction];
         tally->parts[direction] = (dpi_tally_part){part->route, part->estimator.order,
                                                    part->estimator.range, part->samples};
     }

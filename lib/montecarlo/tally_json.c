@@ -36,15 +36,6 @@ static dpamp_status write_part(json_t *document, const dpamp_tally *tally, int d
     return DPAMP_OK;
 }
 
-static dpamp_status write_key(json_t *document, const dpamp_tally *tally) {
-    const uint64_t seed = htobe64(tally->seed);
-    return tally->version == 1
-               ? dpi_json_put(document, "seed",
-                              dpi_json_from_bytes((const uint8_t *)&seed, sizeof seed))
-               : dpi_json_put(document, "key",
-                              dpi_json_from_bytes(tally->key.bytes, sizeof tally->key.bytes));
-}
-
 static dpamp_status write_tally(json_t *document, const dpamp_tally *tally) {
     json_t *plan = NULL;
     uint8_t checksum[DPI_TALLY_CHECKSUM_BYTES];
@@ -53,7 +44,8 @@ static dpamp_status write_tally(json_t *document, const dpamp_tally *tally) {
     DPI_TRY(dpi_json_put(document, "plan", plan));
     DPI_TRY(dpi_json_put(document, "epsilon", json_real(tally->epsilon)));
     DPI_TRY(dpi_json_put(document, "delta", json_real(tally->delta)));
-    DPI_TRY(write_key(document, tally));
+    DPI_TRY(dpi_json_put(document, "key",
+                         dpi_json_from_bytes(tally->key.bytes, sizeof tally->key.bytes)));
     DPI_TRY(dpi_json_put(document, "pilot_samples", from_count(tally->pilot_samples)));
     DPI_TRY(dpi_json_put(document, "first", from_count(tally->first)));
     DPI_TRY(dpi_json_put(document, "count", from_count(tally->count)));
@@ -66,7 +58,8 @@ dpamp_status dpamp_tally_to_json(const dpamp_tally *tally, char **text) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(tally);
     DPI_REQUIRE(text);
-    json_t *document = dpi_json_start(FORMAT, (int)tally->version);
+    DPI_TRY(dpi_tally_check_writable(tally));
+    json_t *document = dpi_json_start(FORMAT, DPI_TALLY_VERSION);
     dpamp_status status = write_tally(document, tally);
     status = status == DPAMP_OK ? dpi_json_print(document, text) : status;
     json_decref(document);
@@ -77,7 +70,8 @@ dpamp_status dpamp_tally_save(const dpamp_tally *tally, const char *path) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(tally);
     DPI_REQUIRE(path);
-    json_t *document = dpi_json_start(FORMAT, (int)tally->version);
+    DPI_TRY(dpi_tally_check_writable(tally));
+    json_t *document = dpi_json_start(FORMAT, DPI_TALLY_VERSION);
     dpamp_status status = write_tally(document, tally);
     status = status == DPAMP_OK ? dpi_json_save(document, path) : status;
     json_decref(document);
@@ -164,7 +158,7 @@ static dpamp_status read_key(const json_t *document, dpamp_tally *tally) {
     if (tally->version == 1) {
         DPI_TRY(dpi_json_bytes(document, "seed", (uint8_t *)&tally->seed, sizeof tally->seed));
         tally->seed = be64toh(tally->seed);
-        return dpi_key_from_seed(tally->seed, &tally->key);
+        return DPAMP_OK;
     }
     uint8_t bytes[DPAMP_KEY_BYTES];
     DPI_TRY(dpi_json_bytes(document, "key", bytes, sizeof bytes));

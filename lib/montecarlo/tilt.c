@@ -20,18 +20,6 @@ static dpi_filter_input overlaps_with_drawn(const dpi_drawing *state, double pow
                               .scale = power / state->estimator->sigma};
 }
 
-void dpi_tilt_as_chain(dpi_drawing *state, double *log_weights) {
-    for (uint64_t tilt = 1; tilt <= (uint64_t)state->estimator->order; tilt++) {
-        double log_normalisers[DPI_LANES];
-        set_factors(state, state->model->dummies.moment_ratios);
-        dpi_drawing_score(state, overlaps_with_drawn(state, 1), log_normalisers);
-        dpi_drawing_add_tilted(state, 1);
-        for (int lane = 0; lane < DPI_LANES; lane++) {
-            log_weights[lane] += log_normalisers[lane];
-        }
-    }
-}
-
 /* How one schedule meets all the others. */
 typedef struct meetings {
     double overlap;     /* the sum of its g_ij */

@@ -9,13 +9,8 @@
 
 #include "montecarlo/drawing.h"
 
-/* Each follows the plain first schedule, and adds to `log_weights`. */
-
-/* All the others are tilted towards the first. The weight is at most A(a / 2 sigma^2)^(a - 1). */
+/* Follows the plain first schedule, towards which all the others are tilted. Adds the logarithm of
+ * the weight, which is at most A(a / 2 sigma^2)^(a - 1), to `log_weights`. */
 void dpi_tilt_as_star(dpi_drawing *state, double *log_weights);
-
-/* Each is tilted towards all before it. The weight is at most the product of A(i / sigma^2) for i
- * below a, which is never less, as log A is convex. Tallies of version 1 were drawn this way. */
-void dpi_tilt_as_chain(dpi_drawing *state, double *log_weights);
 
 #endif

@@ -5,7 +5,7 @@
 
 /* Room for the filter's last block, and for whole groups of normals. */
 static uint64_t padded_steps(const dpi_model *model) {
-    return dpi_source_reach(model) + DPI_NORMALS_GROUP;
+    return dpi_sample_source_reach(model) + DPI_NORMALS_GROUP;
 }
 
 static uint64_t transform_rows(const dpi_model *model) {
@@ -38,7 +38,7 @@ double dpi_workspace_bytes(const dpi_model *model) {
     return (double)workspace_rows(model) * sizeof(dpi_lanes);
 }
 
-dpamp_status dpi_workspace_prepare(dpi_workspace *workspace, const dpi_source *source) {
+dpamp_status dpi_workspace_prepare(dpi_workspace *workspace, const dpi_sample_source *source) {
     const dpi_model *model = &source->model;
     uint64_t steps = padded_steps(model);
     *workspace = (dpi_workspace){.scorer = dpi_model_scorer(model),

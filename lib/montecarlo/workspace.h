@@ -18,7 +18,7 @@ typedef struct dpi_workspace {
 
 /* It grows with the model's most_order. */
 double dpi_workspace_bytes(const dpi_model *model);
-dpamp_status dpi_workspace_prepare(dpi_workspace *workspace, const dpi_source *source);
+dpamp_status dpi_workspace_prepare(dpi_workspace *workspace, const dpi_sample_source *source);
 void dpi_workspace_release(dpi_workspace *workspace);
 
 #endif

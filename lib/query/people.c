@@ -5,13 +5,13 @@
 
 #define MAX_COUNTS UINT64_C(1000000)
 
-typedef struct census {
+typedef struct population {
     uint64_t people;
     uint64_t kept; /* examples, under the cap */
-} census;
+} population;
 
-static dpamp_status take_census(const uint64_t *examples, const uint64_t *people, uint64_t count,
-                                uint64_t cap, census *total) {
+static dpamp_status count_people(const uint64_t *examples, const uint64_t *people, uint64_t count,
+                                 uint64_t cap, population *total) {
     DPI_TRY(dpi_check_count("count", count, 1, MAX_COUNTS));
     for (uint64_t i = 0; i < count; i++) {
         DPI_TRY(dpi_check_count("examples", examples[i], 1, DPI_MAX_RECORDS));
@@ -83,8 +83,8 @@ dpamp_status dpamp_compare_sampling(const dpamp_accountant *accountant, const dp
     DPI_TRY(dpi_check_empty_ledger(accountant));
     DPI_TRY(check_comparable(plan));
     uint64_t cap = plan->people.group_size;
-    census total = {0};
-    DPI_TRY(take_census(examples, people, count, cap, &total));
+    population total = {0};
+    DPI_TRY(count_people(examples, people, count, cap, &total));
     const dpi_query budget = {DPI_FIND_SIGMA, epsilon, delta, 0};
     dpamp_plan *first = NULL;
     dpamp_plan *second = NULL;

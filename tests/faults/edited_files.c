@@ -9,10 +9,10 @@
 #include <string.h>
 
 static const char *const FILES[] = {
-    TESTS_FOLDER "/samples/plan-1.json",        TESTS_FOLDER "/fuzz/seeds/plan-split.json",
-    TESTS_FOLDER "/samples/plan-2-taps.json",   TESTS_FOLDER "/samples/plan-2-sigmas.json",
-    TESTS_FOLDER "/samples/plan-2-decay.json",  TESTS_FOLDER "/fuzz/seeds/ledger-every-kind.json",
-    TESTS_FOLDER "/fuzz/seeds/tally-part.json",
+    TESTS_FOLDER "/samples/plan-1.json",       TESTS_FOLDER "/fuzz/seeds/plan-split.json",
+    TESTS_FOLDER "/samples/plan-2-taps.json",  TESTS_FOLDER "/samples/plan-2-sigmas.json",
+    TESTS_FOLDER "/samples/plan-2-decay.json", TESTS_FOLDER "/fuzz/seeds/ledger-every-kind.json",
+    TESTS_FOLDER "/samples/tally-2.json",
 };
 
 enum {

@@ -7,8 +7,15 @@ enum {
     MOST_STEPS_TO_SAMPLE = 32
 };
 
+/* Version 1 cannot be written, so what was read of it goes on as the current version. */
 static dpamp_status read_tally(const char *text, uint64_t size, void **handle) {
-    return dpamp_tally_from_json(text, size, (dpamp_tally **)handle);
+    DPI_TRY(dpamp_tally_from_json(text, size, (dpamp_tally **)handle));
+    dpamp_tally *tally = *handle;
+    if (tally->version == 1) {
+        tally->version = DPI_TALLY_VERSION;
+        EXPECT(dpi_key_from_seed(tally->seed, &tally->key) == DPAMP_OK);
+    }
+    return DPAMP_OK;
 }
 
 static dpamp_status write_tally(const void *tally, char **text) {

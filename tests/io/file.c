@@ -267,7 +267,7 @@ END_TEST
 static const char *const SAMPLES[] = {
     [DPAMP_FILE_PLAN] = TESTS_FOLDER "/samples/plan-1.json",
     [DPAMP_FILE_LEDGER] = TESTS_FOLDER "/samples/ledger-1.json",
-    [DPAMP_FILE_TALLY] = TESTS_FOLDER "/samples/tally-1.json",
+    [DPAMP_FILE_TALLY] = TESTS_FOLDER "/samples/tally-2.json",
     [DPAMP_FILE_CHECKPOINT] = TESTS_FOLDER "/samples/checkpoint-1-banded.bin",
 };
 

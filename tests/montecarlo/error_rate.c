@@ -48,12 +48,12 @@ static double passing_share(int trial_kind, double sigma_factor, double failure)
     dpamp_direction direction = parts[index].direction;
     dpi_job job = {.query = {DPI_FIND_SIGMA, EPSILON, DELTA, sigma}, .failure = failure};
     job.parts[direction] =
-        (dpi_part){parts[index].route,
-                   parts[index].route == DPI_ROUTE_TAILS
-                       ? dpi_estimator_of_tails(&engine.source.model, sigma, EPSILON)
-                       : dpi_estimator_of_order(&engine.source.model, direction, sigma, EPSILON,
-                                                parts[index].order),
-                   SAMPLES};
+        (dpi_direction_test){parts[index].route,
+                             parts[index].route == DPI_ROUTE_TAILS
+                                 ? dpi_estimator_of_tails(&engine.source.model, sigma, EPSILON)
+                                 : dpi_estimator_of_order(&engine.source.model, direction, sigma,
+                                                          EPSILON, parts[index].order),
+                             SAMPLES};
     int passes = 0;
     for (uint64_t trial = 0; trial < TRIALS; trial++) {
         double bound = 1;

@@ -49,9 +49,22 @@ static fixture set_up(uint64_t steps, uint64_t bands, bool is_single) {
     return state;
 }
 
-static long double input_at(const fixture *state, uint64_t step, int lane) {
-    return (long double)dpi_rows_at(state->values, step, lane) +
-           dpi_rows_at(state->means, step, lane);
+static double input_at(const fixture *state, uint64_t step, int lane) {
+    return dpi_rows_at(state->values, step, lane) + dpi_rows_at(state->means, step, lane);
+}
+
+/* A sum in twice the precision of a double. */
+typedef struct wide_sum {
+    double high;
+    double low;
+} wide_sum;
+
+static void add_product(wide_sum *sum, double left, double right) {
+    const double product = left * right;
+    const double high = sum->high + product;
+    const double taken = high - sum->high;
+    sum->low += (sum->high - (high - taken)) + (product - taken) + fma(left, right, -product);
+    sum->high = high;
 }
 
 /* Returns a lane's largest error, over what is charged for it. */
@@ -69,18 +82,21 @@ static double worst_error(const fixture *state, int lane) {
         if (step % (length - filter->bands + 1) == 0) {
             norm = 0;
             for (uint64_t i = step; i < step + length && i < filter->steps; i++) {
-                norm = hypot(norm, (double)input_at(state, i, lane));
+                norm = hypot(norm, input_at(state, i, lane));
             }
         }
-        long double exact = (long double)(step % 5) / 4;
+        wide_sum exact = {(double)(step % 5) / 4, 0};
         for (uint64_t i = 0; i < filter->bands && step + i < filter->steps; i++) {
-            exact += 2 * state->coefficients[i] * input_at(state, step + i, lane);
+            add_product(&exact, 2 * state->coefficients[i],
+                        dpi_rows_at(state->values, step + i, lane));
+            add_product(&exact, 2 * state->coefficients[i],
+                        dpi_rows_at(state->means, step + i, lane));
         }
         double allowed =
             2 * norm * coefficient_norm * (dpi_filter_error(length, round_off) + round_off) +
-            round_off * (double)fabsl(exact);
-        worst =
-            fmax(worst, (double)fabsl(dpi_rows_at(state->output, step, lane) - exact) / allowed);
+            round_off * fabs(exact.high);
+        worst = fmax(worst, fabs(dpi_rows_at(state->output, step, lane) - exact.high - exact.low) /
+                                allowed);
     }
     return worst;
 }

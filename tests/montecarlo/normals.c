@@ -49,16 +49,16 @@ static int end_of(uint32_t word) {
 }
 
 /* `unseen` stands for the bits of an exact uniform that the generator does not draw. */
-static long double exact_radius(const uint32_t *words, const uint32_t *fresh, long double unseen) {
-    long double gap = ldexpl(fresh[0] + ldexpl((fresh[1] >> 12) + unseen, -20), -45);
-    long double uniform = ldexpl((words[0] >> 1) + unseen, -31);
+static double exact_radius(const uint32_t *words, const uint32_t *fresh, double unseen) {
+    double gap = ldexp(fresh[0] + ldexp((fresh[1] >> 12) + unseen, -20), -45);
+    double uniform = ldexp((words[0] >> 1) + unseen, -31);
     int end = end_of(words[0]);
-    return sqrtl(-2 * (end > 0 ? log1pl(-gap) : logl(end < 0 ? gap : uniform)));
+    return sqrt(-2 * (end > 0 ? log1p(-gap) : log(end < 0 ? gap : uniform)));
 }
 
-static long double exact_side(const uint32_t *words, bool is_second) {
-    long double angle = ldexpl((int32_t)words[1] + 0.5L, -32) * acosl(-1);
-    return (words[0] & 1 ? -1 : 1) * (is_second ? sinl(angle) : cosl(angle));
+static double exact_side(const uint32_t *words, bool is_second) {
+    double angle = ldexp((int32_t)words[1] + 0.5, -32) * acos(-1);
+    return (words[0] & 1 ? -1 : 1) * (is_second ? sin(angle) : cos(angle));
 }
 
 START_TEST(the_reference_block_is_libsodiums_at_twenty_rounds) {
@@ -87,11 +87,11 @@ START_TEST(each_normal_is_within_the_charged_error) {
         chacha_block(8, &key, 7, 32 * first_group + block + (UINT64_C(1) << 63), fresh);
         for (uint64_t k = 0; k < 16; k++) {
             const uint64_t pair = k / 2 * 2;
-            long double radius = exact_radius(words + pair, fresh + pair, block % 2);
-            long double error = normals[block / 16 * 16 + k].at[block % 16] -
-                                radius * exact_side(words + pair, k % 2);
+            double radius = exact_radius(words + pair, fresh + pair, block % 2);
+            double error = normals[block / 16 * 16 + k].at[block % 16] -
+                           radius * exact_side(words + pair, k % 2);
             /* The bound at this radius: few draws reach the radius that the charge allows for. */
-            worst = fmax(worst, (double)(fabsl(error) / ((34 + 10 * radius) * 0x1p-24)));
+            worst = fmax(worst, fabs(error) / ((34 + 10 * radius) * 0x1p-24));
             ends[1 + end_of(words[pair])]++;
         }
     }

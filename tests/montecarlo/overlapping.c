@@ -167,24 +167,7 @@ START_TEST(each_tilt_is_unbiased) {
     const dpi_model *model = &engine.source.model;
     for (int order = 1; order <= 2; order++) {
         dpi_estimator star = dpi_estimator_of_order(model, DPAMP_DIRECTION_REMOVE, 3.5, -20, order);
-        dpi_estimator chain = dpi_estimator_chained(model, 3.5, -20, order);
         ASSERT_BETWEEN(deviations_from_one(&engine, star), -4, 4);
-        ASSERT_BETWEEN(deviations_from_one(&engine, chain), -4, 4);
-    }
-    dpi_engine_release(&engine);
-    dpamp_plan_free(plan);
-}
-END_TEST
-
-START_TEST(a_star_is_narrower_than_a_chain) {
-    dpamp_plan *plan =
-        sampled_plan((sampled_settings){"minsep-allocation", 20000, 1, .taps = "1:0.8"});
-    dpi_engine engine = seeded_engine(plan, dpi_best_isa());
-    const dpi_model *model = &engine.source.model;
-    const dpi_estimator star = dpi_estimator_narrowest(model, DPAMP_DIRECTION_REMOVE, 0.45, 8);
-    for (int order = 1; order <= 8; order++) {
-        ASSERT_BETWEEN(dpi_estimator_chained(model, 0.45, 8, order).range / star.range, 3,
-                       INFINITY);
     }
     dpi_engine_release(&engine);
     dpamp_plan_free(plan);
@@ -210,6 +193,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, every_estimator_and_range_bounds_the_true_delta, 0,
                         2 * COUNT_OF(plans));
     tcase_add_loop_test(tests, each_tilt_is_unbiased, 0, 2 * COUNT_OF(plans));
-    tcase_add_test(tests, a_star_is_narrower_than_a_chain);
     tcase_add_test(tests, leaving_the_cross_terms_out_is_noticed);
 }

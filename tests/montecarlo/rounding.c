@@ -1,4 +1,4 @@
-/* What an estimator charges for rounding, against losses worked out densely in long doubles. */
+/* What an estimator charges for rounding, against losses worked out densely in doubles. */
 #include "montecarlo/engine.h"
 #include "montecarlo/normals_kernel.h"
 #include "support/certificates.h"
@@ -21,48 +21,48 @@ static const sampled_settings strategies[] = {
 };
 
 /* |C| 1_S for class 0. That of class r comes r steps later. */
-static void fill_shifts(const dpamp_plan *plan, bool is_banded, long double *shifts) {
-    const long double norm = sqrtl((1 - powl(0.99, 2 * STEPS)) / (1 - powl(0.99, 2)));
+static void fill_shifts(const dpamp_plan *plan, bool is_banded, double *shifts) {
+    const double norm = sqrt((1 - pow(0.99, 2 * STEPS)) / (1 - pow(0.99, 2)));
     for (int t = 0; t < STEPS; t++) {
-        shifts[t] = !is_banded ? powl(0.99, t) / norm : t < BANDS ? plan->strategy->values[t] : 0;
+        shifts[t] = !is_banded ? pow(0.99, t) / norm : t < BANDS ? plan->strategy->values[t] : 0;
         shifts[t] += t >= CLASSES ? shifts[t - CLASSES] : 0;
     }
 }
 
 /* log L for balls-in-bins, whose schedules can be listed. */
-static double exact_log_ratio(const long double *shifts, double sigma, const long double *y) {
-    long double ratio = 0;
+static double exact_log_ratio(const double *shifts, double sigma, const double *y) {
+    double ratio = 0;
     for (int first = 0; first < CLASSES; first++) {
-        long double exponent = 0;
+        double exponent = 0;
         for (int t = first; t < STEPS; t++) {
             exponent += shifts[t - first] * (y[t] - shifts[t - first] / 2);
         }
-        ratio += expl(exponent / sigma / sigma) / CLASSES;
+        ratio += exp(exponent / sigma / sigma) / CLASSES;
     }
-    return (double)logl(ratio);
+    return log(ratio);
 }
 
 /* The plain remove direction adds the drawn schedule, and the add direction takes off 3 means. */
 START_TEST(a_loss_in_single_precision_is_never_too_low) {
     static dpi_single_lanes normals[STEPS];
-    static long double shifts[STEPS];
+    static double shifts[STEPS];
     const bool removes = _i % 2;
     const sampled_settings settings = strategies[_i / 2 % COUNT_OF(strategies)];
     dpamp_plan *plan = sampled_plan(settings);
     fill_shifts(plan, settings.taps == NULL, shifts);
     dpi_engine engine = seeded_engine(plan, (dpi_isa)(_i / 2 / COUNT_OF(strategies)));
-    dpi_source *source = &engine.source;
+    dpi_sample_source *source = &engine.source;
     dpi_estimator estimator = dpi_estimator_of_order(
         &source->model, removes ? DPAMP_DIRECTION_REMOVE : DPAMP_DIRECTION_ADD, plan->sigma, 4,
         removes ? 0 : 3);
     ck_assert(estimator.is_single);
-    dpi_source_aim(source, &estimator);
-    dpi_batch batch = dpi_batch_draw(source, engine.workspaces, 5, 0);
+    dpi_sample_source_aim(source, &estimator);
+    dpi_sample_batch batch = dpi_sample_batch_draw(source, engine.workspaces, 5, 0);
     DPI_DISPATCH(source->isa, dpi_sample_normals)
     (&source->normals_key, 5, 0, STEPS / DPI_NORMALS_GROUP, normals);
     for (int lane = 0; lane < DPI_LANES; lane++) {
         const uint32_t first = removes ? engine.workspaces->drawn->steps[lane][0] : STEPS;
-        long double y[STEPS];
+        double y[STEPS];
         for (uint32_t step = 0; step < STEPS; step++) {
             y[step] = plan->sigma * normals[step].at[lane] -
                       estimator.order * source->model.mean[step] +
@@ -80,13 +80,13 @@ END_TEST
 START_TEST(every_instruction_set_draws_the_same_samples_but_for_rounding) {
     dpamp_plan *plan = sampled_plan(
         (sampled_settings){"minsep-allocation", STEPS, PARTICIPATIONS, BANDS, .sigma = 0.8});
-    dpi_batch batches[DPI_ISA_AVX512 + 1];
+    dpi_sample_batch batches[DPI_ISA_AVX512 + 1];
     for (int isa = 0; isa <= (int)dpi_best_isa(); isa++) {
         dpi_engine engine = seeded_engine(plan, (dpi_isa)isa);
         dpi_estimator estimator =
             dpi_estimator_of_order(&engine.source.model, (dpamp_direction)_i, plan->sigma, 4, 2);
-        dpi_source_aim(&engine.source, &estimator);
-        batches[isa] = dpi_batch_draw(&engine.source, engine.workspaces, 5, 0);
+        dpi_sample_source_aim(&engine.source, &estimator);
+        batches[isa] = dpi_sample_batch_draw(&engine.source, engine.workspaces, 5, 0);
         for (int lane = 0; lane < DPI_LANES; lane++) {
             ASSERT_BETWEEN(batches[isa].losses[lane] - batches[0].losses[lane], -1e-5, 1e-5);
             ASSERT_BETWEEN(batches[isa].log_weights[lane] - batches[0].log_weights[lane], -1e-4,

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SAMPLE TESTS_FOLDER "/samples/tally-1.json"
+#define SAMPLE TESTS_FOLDER "/samples/tally-2.json"
 
 static const double EPSILON = 2;
 static const double DELTA = 1e-3;
@@ -164,10 +164,9 @@ START_TEST(shares_of_the_largest_job_are_exact) {
 END_TEST
 
 /* The sample holds the first 1,000 samples of its job: they must be the ones that are drawn now. */
-START_TEST(each_sample_keeps_its_meaning) {
-    static const char *const samples[] = {SAMPLE, TESTS_FOLDER "/samples/tally-2.json"};
+START_TEST(the_sample_keeps_its_meaning) {
     dpamp_tally *saved = NULL;
-    ASSERT_OK(dpamp_tally_load(samples[_i], &saved));
+    ASSERT_OK(dpamp_tally_load(SAMPLE, &saved));
     dpamp_tally fresh = *saved;
     fresh.count = 0;
     memset(fresh.sums, 0, sizeof fresh.sums);
@@ -189,6 +188,21 @@ START_TEST(each_sample_keeps_its_meaning) {
     ASSERT_OK(dpamp_tally_load(path, &saved));
     ASSERT_OK(certify(saved, &sigma));
     ck_assert_int_eq(remove(path), 0);
+    dpamp_tally_free(saved);
+}
+END_TEST
+
+START_TEST(version_1_is_read_and_judged_but_not_drawn_or_written) {
+    dpamp_tally *saved = NULL;
+    char *text = NULL;
+    double sigma = 0;
+    ASSERT_OK(dpamp_tally_load(TESTS_FOLDER "/samples/tally-1.json", &saved));
+    ASSERT_FAILS(dpamp_tally_draw(saved, NULL, 1000, 1), DPAMP_UNSUPPORTED, "version 1");
+    ASSERT_FAILS(dpamp_tally_to_json(saved, &text), DPAMP_UNSUPPORTED, "version 1");
+    ASSERT_FAILS(certify(saved, &sigma), DPAMP_OUT_OF_ORDER, "holds 1000 of");
+    dpamp_tally_free(saved);
+    ASSERT_OK(dpamp_tally_load(TESTS_FOLDER "/fuzz/seeds/tally-whole.json", &saved));
+    ASSERT_OK(certify(saved, &sigma));
     dpamp_tally_free(saved);
 }
 END_TEST
@@ -222,8 +236,8 @@ static const struct {
     {"\"count\": 1000", "\"count\": 0", "tails is"},
     {"\"count\"", "\"cuont\"", "cuont"},
     {"\"epsilon\": 2", "\"epsilon\": 3", "checksum does not match"},
-    {"\"version\": 1", "\"version\": 2", "seed"},
-    {"\"version\": 1", "\"version\": 3", "versions 1 to 2"},
+    {"\"version\": 2", "\"version\": 1", "key"},
+    {"\"version\": 2", "\"version\": 3", "versions 1 to 2"},
     {"dpamp-tally", "dpamp-plan", "format"},
     {"\"route\": \"bets\"", "\"route\": \"tails\"", "remove: route must be"},
     {"\"route\": \"bets\"", "\"route\": \"range\"", "remove: samples is"},
@@ -257,7 +271,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_tails_stand_in_for_costly_bets);
     tcase_add_test(tests, a_job_that_claims_too_much_is_not_certified);
     tcase_add_test(tests, shares_of_the_largest_job_are_exact);
-    tcase_add_loop_test(tests, each_sample_keeps_its_meaning, 0, DPI_TALLY_VERSION);
+    tcase_add_test(tests, the_sample_keeps_its_meaning);
+    tcase_add_test(tests, version_1_is_read_and_judged_but_not_drawn_or_written);
     tcase_add_test(tests, a_job_with_no_seed_has_a_whole_key_of_its_own);
     tcase_add_loop_test(tests, an_edited_tally_is_refused_by_name, 0, COUNT_OF(edits));
 }

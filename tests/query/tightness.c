@@ -1,4 +1,5 @@
 /* Every answer is within the accuracy or marked loose, in each direction and along whole curves. */
+#include "numeric/normal.h"
 #include "support/guarantees.h"
 #include "support/runs.h"
 
@@ -10,15 +11,15 @@ enum {
 
 /* One step's best test is a threshold on its output. */
 static double one_step_delta(double rate, double sigma, dpamp_direction direction, double epsilon) {
-    long double ratio = expl(direction == DPAMP_DIRECTION_REMOVE ? epsilon : -epsilon);
+    double ratio = exp(direction == DPAMP_DIRECTION_REMOVE ? epsilon : -epsilon);
     if (ratio <= 1 - rate) {
         return 0;
     }
-    long double z = sigma * log1pl((ratio - 1) / rate) + 1 / (2.0L * sigma);
-    long double side = direction == DPAMP_DIRECTION_REMOVE ? 1 : -1;
-    long double without = normal_tail(side * z);
-    long double with = (1.0L - rate) * without + rate * normal_tail(side * (z - 1.0L / sigma));
-    return (double)(side > 0 ? with - ratio * without : without - with / ratio);
+    double z = sigma * log1p((ratio - 1) / rate) + 1 / (2.0 * sigma);
+    double side = direction == DPAMP_DIRECTION_REMOVE ? 1 : -1;
+    double without = dpi_normal_below(-side * z);
+    double with = (1.0 - rate) * without + rate * dpi_normal_below(side * (1 / sigma - z));
+    return side > 0 ? with - ratio * without : without - with / ratio;
 }
 
 START_TEST(each_direction_of_one_step_meets_its_closed_form) {
@@ -137,16 +138,16 @@ START_TEST(the_tradeoff_of_one_step_meets_its_closed_form) {
     double bounds[POINTS];
     for (int i = 0; i < POINTS; i++) {
         double z = 10 - 0.65 * i;
-        rates[i] = (double)normal_tail(z);
-        long double low = -50;
-        long double high = 50;
-        while (high - low > 1e-16L) {
-            long double x = (low + high) / 2;
-            long double with = (1.0L - rate) * normal_tail(x) + rate * normal_tail(x + shift);
+        rates[i] = dpi_normal_below(-z);
+        double low = -50;
+        double high = 50;
+        for (int halving = 0; halving < 60; halving++) {
+            double x = (low + high) / 2;
+            double with = (1.0 - rate) * dpi_normal_below(-x) + rate * dpi_normal_below(-x - shift);
             *(with > rates[i] ? &low : &high) = x;
         }
-        powers[i] = (double)fmaxl((1.0L - rate) * rates[i] + rate * normal_tail(z - shift),
-                                  normal_tail(high));
+        powers[i] = fmax((1.0 - rate) * rates[i] + rate * dpi_normal_below(shift - z),
+                         dpi_normal_below(-high));
     }
     ASSERT_OK(dpamp_tradeoff_curve(NULL, plan, rates, POINTS, bounds));
     for (int i = 0; i < POINTS; i++) {
