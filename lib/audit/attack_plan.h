@@ -1,5 +1,5 @@
 /* A concrete attack on a plan: the record's gradient is always the same, and as long as clipping
- * allows, and every other record's is 0. docs/guide/reports.md explains each case. */
+ * allows, and every other record's is 0. docs/internals/mathematics.md has each case. */
 #ifndef DPI_AUDIT_ATTACK_PLAN_H
 #define DPI_AUDIT_ATTACK_PLAN_H
 
