@@ -1,13 +1,20 @@
-"""The manual's links resolve, and each of its blocks of C or C++ is an excerpt of an example."""
+"""The manual is short, its links resolve, and each block of C or C++ is from an example."""
 
+import functools
 import re
+import shutil
+import tempfile
 import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-EXAMPLES = ROOT / "docs" / "examples"
+DOCS = ROOT / "docs"
+EXAMPLES = DOCS / "examples"
 SOURCES = sorted(path for path in EXAMPLES.rglob("*") if path.suffix in (".c", ".cpp"))
-PAGES = [*ROOT.glob("README.md"), *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*ROOT.glob("README.md"), *sorted(DOCS.rglob("*.md"))]
+# It is generated from the headers, and held to them.
+API = DOCS / "reference" / "api.md"
+MOST_WORDS = {DOCS / "guide": 14_000, DOCS: 48_000}
 
 
 def flush_left(text):
@@ -26,14 +33,16 @@ def outside_blocks(text):
     return re.sub(r"^ *```.*?^ *```", "", text, flags=re.M | re.S)
 
 
+@functools.cache
 def anchors(page):
     """The names that GitHub gives to a page's headings; a repeated one gets a number."""
-    names = []
+    names, found = [], set()
     for heading in re.findall(r"^#+ +(.*?) *$", outside_blocks(page.read_text()), re.M):
         name = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
         repeats = names.count(name)
         names.append(name)
-        yield f"{name}-{repeats}" if repeats else name
+        found.add(f"{name}-{repeats}" if repeats else name)
+    return found
 
 
 def relative_links(text):
@@ -47,10 +56,37 @@ def resolves(page, link):
     return target.exists() and (not anchor or anchor in anchors(target))
 
 
+def dead_links(root, pages):
+    return [
+        f"{page.relative_to(root)}: {link}"
+        for page in pages
+        for link in relative_links(page.read_text())
+        if not resolves(page, link)
+    ]
+
+
+def install(patterns, folder):
+    """As dh_installdocs does: each match is copied into the package's folder under its own name."""
+    folder.mkdir(parents=True)
+    for pattern in patterns:
+        for path in ROOT.glob(pattern):
+            copy = shutil.copytree if path.is_dir() else shutil.copy
+            copy(path, folder / path.name)
+    return sorted(folder.rglob("*.md"))
+
+
 class Manual(unittest.TestCase):
+    def assert_none(self, faults):
+        if faults:
+            self.fail("\n" + "\n".join(faults))
+
+    def package_folder(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        return Path(scratch.name) / "usr/share/doc/libdpamp-dev"
+
     def test_each_block_is_an_excerpt(self):
-        # api.md is written from the headers, and held to them.
-        pages = [page for page in PAGES if page.name != "api.md"]
+        pages = [page for page in PAGES if page != API]
         found = [(page, block) for page in pages for block in blocks(page.read_text())]
         self.assertTrue(found)
         for page, block in found:
@@ -72,10 +108,34 @@ class Manual(unittest.TestCase):
                     self.assertIn(path.name, index)
 
     def test_each_link_resolves(self):
-        links = [(page, link) for page in PAGES for link in relative_links(page.read_text())]
-        self.assertTrue(links)
-        broken = [f"{page.name}: {link}" for page, link in links if not resolves(page, link)]
-        self.assertFalse(broken, "\n".join(broken))
+        self.assert_none(dead_links(ROOT, PAGES))
+
+    def test_each_link_resolves_as_debian_installs_it(self):
+        patterns = (ROOT / "debian" / "libdpamp-dev.docs").read_text().split()
+        folder = self.package_folder()
+        pages = install(patterns, folder)
+        self.assertEqual(len(pages), len(list(DOCS.rglob("*.md"))))
+        self.assert_none(dead_links(folder, pages))
+        # A compressed page would have another name.
+        self.assertRegex((ROOT / "debian" / "rules").read_text(), r"dh_compress .*--exclude=\.md")
+
+    def test_a_file_that_is_not_installed_is_noticed(self):
+        folder = self.package_folder()
+        pages = install(["docs/guide"], folder)
+        self.assertIn("guide/people.md: ../examples/people.c", dead_links(folder, pages))
+
+    def test_the_index_lists_each_page(self):
+        listed = {DOCS / link for link in relative_links((DOCS / "README.md").read_text())}
+        self.assert_none([str(page) for page in DOCS.glob("*/*.md") if page not in listed])
+
+    def test_the_manual_is_short(self):
+        """Words are counted as by wc -w, so code and the bars of tables count too."""
+        for folder, most in MOST_WORDS.items():
+            pages = [page for page in sorted(folder.rglob("*.md")) if page != API]
+            words = {str(page.relative_to(DOCS)): len(page.read_text().split()) for page in pages}
+            with self.subTest(folder.name):
+                self.assertTrue(words)
+                self.assertLessEqual(sum(words.values()), most, words)
 
     def test_a_broken_link_is_noticed(self):
         page = EXAMPLES / "README.md"

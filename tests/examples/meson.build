@@ -9,6 +9,7 @@ endforeach
 drivers = {
   'accuracy': ['examples', 'slow'],
   'audit': ['examples'],
+  'guide': ['examples', 'slow'],
   'kills': ['examples'],
   'manual': ['examples'],
   'programs': ['examples'],
