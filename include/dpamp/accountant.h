@@ -125,7 +125,7 @@ DPAMP_API dpamp_status dpamp_accountant_spend_guarantee(dpamp_accountant *accoun
                                                         double epsilon, double delta,
                                                         uint64_t count);
 
-/** Returns the number of entries in the ledger. */
+/** Returns the number of different mechanisms in the ledger. */
 DPAMP_API uint64_t dpamp_accountant_entries(const dpamp_accountant *accountant);
 
 /** Writes the ledger as JSON, without the settings. Free `text` with dpamp_buffer_free(). */
@@ -135,7 +135,9 @@ DPAMP_API dpamp_status dpamp_accountant_to_json(const dpamp_accountant *accounta
 DPAMP_API dpamp_status dpamp_accountant_from_json(const dpamp_context *context, const char *text,
                                                   uint64_t size, dpamp_accountant **accountant);
 
-/** Writes the ledger to a file, by the rules in file.h. */
+/** Adds to a file whatever spending of this ledger it lacks, by the rules in file.h. Nothing that
+ * the file holds is dropped, and saving again adds nothing twice. The accountant does not change:
+ * load the file for the total. A file that is not empty must be a ledger with the same relation. */
 DPAMP_API dpamp_status dpamp_accountant_save(const dpamp_accountant *accountant, const char *path);
 
 /** Creates an accountant from a saved ledger. */

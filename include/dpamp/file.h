@@ -5,10 +5,10 @@
  * - A symbolic link is followed, even to a file that does not exist yet.
  * - The new content is written in full to `NAME.partial`, which then takes the file's place
  *   atomically. It keeps the file's mode, and its owner and group where the system allows that.
- * - A file with several hard links is overwritten from `NAME.partial` instead, so that every name
- *   shows the new content. That is not atomic: if it is cut short, `NAME.partial` is whole.
- * - A checkpoint holds secrets, so it is always a new file that only its owner can read. Other hard
- *   links keep the earlier checkpoint.
+ * - Saves to one name take turns, by a lock on `NAME.partial`. On a file system without locks, a
+ *   save that meets another is refused.
+ * - Other hard links keep the old content. So a ledger that has any is refused.
+ * - A checkpoint holds secrets, so it is always a new file that only its owner can read.
  */
 #ifndef DPAMP_FILE_H
 #define DPAMP_FILE_H

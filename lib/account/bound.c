@@ -15,7 +15,7 @@ dpamp_direction dpi_larger_direction(const dpi_pld_bound *bound) {
     return is_add ? DPAMP_DIRECTION_ADD : DPAMP_DIRECTION_REMOVE;
 }
 
-typedef struct inquiry {
+typedef struct analyses {
     double sigma;
     const dpi_pld_query *query;
     dpi_finding *findings;
@@ -23,7 +23,7 @@ typedef struct inquiry {
     dpi_pld_bound *found; /* room for one size */
     bool has_findings;
     double work;
-} inquiry;
+} analyses;
 
 static void keep_worse(const dpi_pld_bound *found, dpi_pld_bound *worst) {
     for (int direction = 0; direction < 2; direction++) {
@@ -35,7 +35,7 @@ static void keep_worse(const dpi_pld_bound *found, dpi_pld_bound *worst) {
 }
 
 /* Direct accounting takes the worst of the sizes that a neighbour may have. */
-static dpamp_status bound_sizes(inquiry *state, const dpi_subject *subject,
+static dpamp_status bound_sizes(analyses *state, const dpi_subject *subject,
                                 dpi_pld_options options) {
     const dpi_pld_query *query = state->query;
     dpi_size_range sizes =
@@ -62,7 +62,7 @@ static double larger_of(const dpi_pld_bound *bound) {
     return bound->directions[dpi_larger_direction(bound)];
 }
 
-static dpamp_status analyse(inquiry *state, const dpi_subject *subject, dpi_pld_options options) {
+static dpamp_status analyse(analyses *state, const dpi_subject *subject, dpi_pld_options options) {
     DPI_TRY(bound_sizes(state, subject, options));
     const char *looseness = dpi_analysis_looseness(subject);
     double failure = subject->ignores_certificates ? 0 : dpi_subject_failure_probability(subject);
@@ -87,7 +87,7 @@ static double sum_of_false_floors(const dpi_subject *subject) {
 }
 
 /* The delta at a question's point, or a stand-in of its size. */
-static double delta_near(const inquiry *state, int64_t i) {
+static double delta_near(const analyses *state, int64_t i) {
     dpi_question question = state->query->questions[i];
     return question.asked == DPI_ASK_EPSILON ? question.given
                                              : larger_of(&state->findings[i].bound);
@@ -95,7 +95,7 @@ static double delta_near(const inquiry *state, int64_t i) {
 
 /* Where the blocks' false floor matters, leave the empty steps out. The more are left out, the
  * smaller the chance of still more, so a delta that is not given takes two tries. */
-static dpamp_status analyse_floor(inquiry *state, const dpi_subject *subject) {
+static dpamp_status analyse_floor(analyses *state, const dpi_subject *subject) {
     const dpi_pld_query *query = state->query;
     if (!dpi_subject_has_plan(subject, dpi_has_false_floor)) {
         return DPAMP_OK;
@@ -126,7 +126,7 @@ static dpamp_status analyse_floor(inquiry *state, const dpi_subject *subject) {
 }
 
 /* However a batch is cut, a record that is drawn moves its sum by at most two clip norms. */
-static dpamp_status analyse_each_way(inquiry *state, const dpi_subject *subject) {
+static dpamp_status analyse_each_way(analyses *state, const dpi_subject *subject) {
     DPI_TRY(analyse(state, subject, (dpi_pld_options){0}));
     if (dpi_subject_has_plan(subject, dpi_plan_is_often_cut)) {
         DPI_TRY(analyse(state, subject, (dpi_pld_options){.always_cuts = true}));
@@ -138,7 +138,7 @@ static bool has_curve_and_point(const dpamp_plan *plan) {
     return plan->curve != NULL && dpi_plan_is_certified(plan);
 }
 
-static void mark_loose_curves(inquiry *state, const dpi_subject *subject) {
+static void mark_loose_curves(analyses *state, const dpi_subject *subject) {
     const double loose_below = dpi_subject_loose_below(subject);
     for (int64_t i = 0; i < state->query->count; i++) {
         dpi_finding *finding = &state->findings[i];
@@ -153,7 +153,7 @@ static void mark_loose_curves(inquiry *state, const dpi_subject *subject) {
 
 /* The lesser of two certificates is wrong if either is. A point proves no delta below its own
  * failure probability, so there it does not compete. */
-static dpamp_status analyse_by_points(inquiry *state, const dpi_subject *subject) {
+static dpamp_status analyse_by_points(analyses *state, const dpi_subject *subject) {
     dpi_subject by_points = *subject;
     by_points.prefers_points = true;
     DPI_TRY(analyse_each_way(state, &by_points));
@@ -169,7 +169,7 @@ static dpamp_status analyse_by_points(inquiry *state, const dpi_subject *subject
 
 /* A certificate says nothing below its own delta, where the plan's fallback still does. A curve
  * composes far better than one point, but may lie above that very point. */
-static dpamp_status analyse_all(inquiry *state, const dpi_subject *subject) {
+static dpamp_status analyse_all(analyses *state, const dpi_subject *subject) {
     dpi_subject uncertified = *subject;
     uncertified.ignores_certificates = true;
     DPI_TRY(analyse_each_way(state, &uncertified));
@@ -189,7 +189,7 @@ dpamp_status dpi_bound_questions(const dpi_subject *subject, double sigma,
     if (bounds == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
-    inquiry state = {sigma, query, findings, bounds, bounds + query->count, false, 0};
+    analyses state = {sigma, query, findings, bounds, bounds + query->count, false, 0};
     dpamp_status status = analyse_all(&state, subject);
     *work += state.work;
     dpi_free(bounds);

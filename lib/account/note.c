@@ -59,14 +59,14 @@ static const char *curve_looseness(const dpi_subject *subject) {
         return "this is the general bound for a group or a replacement, which follows from the "
                "guarantee for one record; plain poisson and fixed plans have tighter ones";
     }
-    if (dpi_subject_has_kind(subject, DPI_ENTRY_BEST_OF)) {
-        return "the best of several runs is bounded from the curve of one, for any way of "
-               "scoring them";
+    const dpi_entry *entry = NULL;
+    for (uint64_t i = 0; (entry = dpi_subject_entry(subject, i)) != NULL; i++) {
+        const char *looseness = dpi_entry_type_of(entry->kind)->looseness;
+        if (looseness != NULL) {
+            return looseness;
+        }
     }
-    return dpi_subject_has_kind(subject, DPI_ENTRY_ZCDP)
-               ? "zCDP is converted through its Renyi divergences; Gaussian noise costs less "
-                 "under its own kind"
-               : NULL;
+    return NULL;
 }
 
 const char *dpi_analysis_looseness(const dpi_subject *subject) {

@@ -113,26 +113,8 @@ static double plan_divergence(const dpamp_plan *plan, double sigma, uint64_t ste
     return fmin(chord, plain) / (order - 1);
 }
 
-/* Mironov, arXiv:1702.07476, proposition 6. */
-static double laplace_divergence(double scale, double order) {
-    double unlikely = (order - 1) / (2 * order - 1);
-    double mixed = dpi_dilute(-(2 * order - 1) / scale, unlikely, 1 - unlikely);
-    return (1 + 16 * DPI_ROUND_OFF) / scale + mixed / (order - 1);
-}
-
-static double entry_divergence(const dpi_entry *entry, double order) {
-    switch (entry->kind) {
-    case DPI_ENTRY_PLAN:
-        return plan_divergence(entry->plan, entry->plan->sigma, entry->steps, order);
-    case DPI_ENTRY_GAUSSIAN:
-        return order / (2 * entry->scale * entry->scale);
-    case DPI_ENTRY_LAPLACE:
-        return laplace_divergence(entry->scale, order);
-    case DPI_ENTRY_ZCDP:
-        return order * entry->rho;
-    default:
-        return INFINITY;
-    }
+double dpi_steps_divergence(const dpi_entry *entry, double order) {
+    return plan_divergence(entry->plan, entry->plan->sigma, entry->steps, order);
 }
 
 static double divergence(const dpi_subject *subject, double sigma, double order) {
@@ -140,7 +122,7 @@ static double divergence(const dpi_subject *subject, double sigma, double order)
         subject->plan != NULL ? plan_divergence(subject->plan, sigma, subject->steps, order) : 0;
     const dpi_entry *entry = NULL;
     for (uint64_t i = 0; (entry = dpi_subject_entry(subject, i)) != NULL; i++) {
-        total += (double)entry->count * entry_divergence(entry, order);
+        total += (double)entry->count * dpi_entry_type_of(entry->kind)->divergence(entry, order);
     }
     return total * (1 + 1e-10);
 }
@@ -177,11 +159,9 @@ static dpamp_status check_subject(const dpi_subject *subject) {
     }
     const dpi_entry *entry = NULL;
     for (uint64_t i = 0; (entry = dpi_subject_entry(subject, i)) != NULL; i++) {
-        if (entry->kind == DPI_ENTRY_GUARANTEE) {
-            return refuse("an (epsilon, delta) event");
-        }
-        if (entry->kind > DPI_ENTRY_ZCDP) {
-            return refuse("discrete noise, sampled Laplace noise or the best of several runs");
+        const dpi_entry_type *type = dpi_entry_type_of(entry->kind);
+        if (type->divergence == NULL) {
+            return refuse(type->phrase);
         }
         DPI_TRY(check_plan(entry->plan));
     }

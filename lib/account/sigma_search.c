@@ -21,7 +21,7 @@
 #define BUDGET_SHARE 0.4
 #define LEAST_BUDGET 4e9
 
-typedef struct search {
+typedef struct sigma_search {
     double sigma; /* the next to try */
     double least; /* the sigmas that the plan may have */
     double most;
@@ -31,7 +31,7 @@ typedef struct search {
     bool has_passed;
     bool is_spent;
     dpamp_result result; /* of the least sigma that passed, or else of the last trial */
-} search;
+} sigma_search;
 
 /* The central limit theorem makes the run a Gaussian whose squared shift is log E L^2. */
 static double first_guess(const dpi_subject *subject, dpi_query query) {
@@ -47,7 +47,7 @@ static double first_guess(const dpi_subject *subject, dpi_query query) {
 }
 
 /* Upwards, to as many digits as the accuracy needs, so that it can be typed back in. */
-static double round_sigma(const search *state, double accuracy) {
+static double round_sigma(const sigma_search *state, double accuracy) {
     double sigma = fmin(fmax(state->sigma, state->least), state->most);
     double scale = pow(10, fmax(0, ceil(2 - log10(accuracy)) - floor(log10(sigma))));
     return fmin(fmax(ceil(sigma * scale * (1 - 1e-15)) / scale, state->least), state->most);
@@ -69,7 +69,7 @@ static double next_sigma(double sigma, double step, double failed, double passed
     return next;
 }
 
-static bool knows_slope(const search *state, double sigma) {
+static bool knows_slope(const sigma_search *state, double sigma) {
     return fabs(log(state->measured_at[0] / sigma)) < log(NEAR) &&
            fabs(log(state->measured_at[1] / sigma)) < log(NEAR);
 }
@@ -81,7 +81,7 @@ static bool is_spent(const dpamp_context *context, double work) {
 
 /* `accuracy` is the one that is asked of sigma, and the settings have the one for each epsilon. */
 static dpamp_status run_search(const dpi_settings *settings, const dpi_subject *subject,
-                               dpi_query query, double accuracy, search *state) {
+                               dpi_query query, double accuracy, sigma_search *state) {
     double tolerance = SEARCH_SHARE * accuracy;
     double failed = 0;
     double passed = INFINITY;
@@ -127,7 +127,7 @@ static dpamp_status run_search(const dpi_settings *settings, const dpi_subject *
 }
 
 /* Whether an epsilon to this accuracy leaves sigma, or the verdict that there is none, in doubt. */
-static bool needs_finer(const search *state, dpi_query query, double accuracy, double used) {
+static bool needs_finer(const sigma_search *state, dpi_query query, double accuracy, double used) {
     if (!state->has_passed) {
         return state->result.epsilon < query.epsilon * (1 + used);
     }
@@ -138,7 +138,8 @@ static bool needs_finer(const search *state, dpi_query query, double accuracy, d
 dpamp_status dpi_find_sigma(const dpi_settings *settings, const dpi_subject *subject,
                             dpi_query query, dpamp_result *result) {
     bool has_guess = query.sigma > 0;
-    search state = {.sigma = has_guess ? query.sigma : first_guess(subject, query), .slope = -1.5};
+    sigma_search state = {.sigma = has_guess ? query.sigma : first_guess(subject, query),
+                          .slope = -1.5};
     dpi_plan_sigma_range(subject->plan, &state.least, &state.most);
     dpi_settings each = *settings;
     each.refines_both_directions = false;

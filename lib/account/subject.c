@@ -3,7 +3,6 @@
 #include "account/curve_pld.h"
 #include "account/relation_pld.h"
 #include "base/memory.h"
-#include "pld/discrete_gaussian.h"
 
 dpi_subject dpi_subject_of(const dpamp_accountant *accountant, const dpamp_plan *plan) {
     return (dpi_subject){.ledger = accountant, .plan = plan, .steps = dpamp_plan_steps(plan)};
@@ -18,16 +17,6 @@ const dpi_entry *dpi_subject_entry(const dpi_subject *subject, uint64_t index) {
 
 bool dpi_subject_has_entries(const dpi_subject *subject) {
     return dpi_subject_entry(subject, 0) != NULL;
-}
-
-bool dpi_subject_has_kind(const dpi_subject *subject, dpi_entry_kind kind) {
-    const dpi_entry *entry = NULL;
-    for (uint64_t i = 0; (entry = dpi_subject_entry(subject, i)) != NULL; i++) {
-        if (entry->kind == kind) {
-            return true;
-        }
-    }
-    return false;
 }
 
 bool dpi_subject_has_spent(const dpi_subject *subject, bool (*test)(const dpamp_plan *plan)) {
@@ -78,7 +67,7 @@ uint64_t dpi_subject_samples(const dpi_subject *subject) {
 }
 
 /* A plan does not record the part of its delta that is failure, so the largest part is charged: a
- * search spends 1% on each of three certificates, and the classic procedure up to half. */
+ * search spends one share on each of its certificates, and the classic procedure up to half. */
 double dpi_subject_failure_probability(const dpi_subject *subject) {
     double failure = 0;
     const dpi_entry *entry = NULL;
@@ -88,7 +77,9 @@ double dpi_subject_failure_probability(const dpi_subject *subject) {
             failure += (double)entry->count * curve->failure;
         } else if (entry->plan != NULL && dpi_plan_is_certified(entry->plan)) {
             dpi_guarantee known = entry->plan->guarantee;
-            double share = known.method == DPAMP_METHOD_MONTE_CARLO_CLASSIC ? 0.5 : 0.03;
+            double share = known.method == DPAMP_METHOD_MONTE_CARLO_CLASSIC
+                               ? 0.5
+                               : DPI_MOST_CERTIFICATES * DPI_FAILURE_SHARE;
             failure += (double)entry->count * share * known.delta;
         }
     }
@@ -127,62 +118,38 @@ static dpamp_status certified_pld(const dpamp_plan *plan, const dpi_pld_options 
                                options, pld);
 }
 
-/* One run of the entry's plan. */
-static dpamp_status run_pld(const dpi_subject *subject, const dpi_entry *entry,
-                            dpi_pld_options options, dpamp_pld **pld) {
+dpamp_status dpi_steps_pld(const dpi_subject *subject, const dpi_entry *entry,
+                           const dpi_pld_options *options, dpamp_pld **pld) {
     const dpamp_plan *plan = entry->plan;
     const dpi_curve *curve = entry_curve(subject, entry);
     if (curve != NULL) {
-        return certified_pld(plan, &options, pld);
+        return certified_pld(plan, options, pld);
     }
     dpi_guarantee known;
     if (dpi_entry_guarantee(subject, entry, &known)) {
         return dpamp_pld_guarantee(known.epsilon, known.delta, pld);
     }
-    options.sizes = dpi_plan_sizes(plan);
-    return dpi_relation_pld(plan, plan->sigma, entry->steps, &options, pld);
+    dpi_pld_options all_sizes = *options;
+    all_sizes.sizes = dpi_plan_sizes(plan);
+    return dpi_relation_pld(plan, plan->sigma, entry->steps, &all_sizes, pld);
 }
 
-static dpamp_status best_of_pld(const dpi_subject *subject, const dpi_entry *entry,
-                                const dpi_pld_options *options, dpamp_pld **pld) {
+dpamp_status dpi_best_of_pld(const dpi_subject *subject, const dpi_entry *entry,
+                             const dpi_pld_options *options, dpamp_pld **pld) {
     dpi_pld_options each_run = *options;
     each_run.repeats *= entry->mean_runs;
     dpamp_pld *run = NULL;
-    dpamp_status status = run_pld(subject, entry, each_run, &run);
+    dpamp_status status = dpi_steps_pld(subject, entry, &each_run, &run);
     dpi_implication best = {.mean_runs = entry->mean_runs, .shape = entry->shape};
     return dpi_consume_implied(status, run, best, options, pld);
-}
-
-static dpamp_status sampled_laplace_pld(const dpi_entry *entry, dpamp_pld **pld) {
-    dpamp_pld *whole = NULL;
-    DPI_TRY(dpamp_pld_laplace(entry->scale, &whole));
-    dpamp_status status = dpamp_pld_subsample(whole, entry->rate, pld);
-    dpamp_pld_free(whole);
-    return status;
 }
 
 static dpamp_status entry_pld(const dpi_subject *subject, const dpi_entry *entry,
                               dpi_pld_options options, dpamp_pld **pld) {
     options.repeats = (double)entry->count;
-    switch (entry->kind) {
-    case DPI_ENTRY_PLAN:
-        return run_pld(subject, entry, options, pld);
-    case DPI_ENTRY_GAUSSIAN:
-        return dpamp_pld_gaussian(entry->scale, pld);
-    case DPI_ENTRY_LAPLACE:
-        return dpamp_pld_laplace(entry->scale, pld);
-    case DPI_ENTRY_GUARANTEE:
-        return dpamp_pld_guarantee(entry->epsilon, entry->delta, pld);
-    case DPI_ENTRY_DISCRETE_GAUSSIAN:
-        return dpi_pld_discrete_gaussian(entry->scale, entry->sensitivity, pld);
-    case DPI_ENTRY_SAMPLED_LAPLACE:
-        return sampled_laplace_pld(entry, pld);
-    case DPI_ENTRY_BEST_OF:
-        return best_of_pld(subject, entry, &options, pld);
-    case DPI_ENTRY_ZCDP: /* These enter together, by their total. */
-        break;
-    }
-    return dpi_pld_product(NULL, 0, pld);
+    const dpi_entry_type *type = dpi_entry_type_of(entry->kind);
+    return type->runs_pld != NULL ? type->runs_pld(subject, entry, &options, pld)
+                                  : type->event_pld(entry, pld);
 }
 
 static double total_rho(const dpi_subject *subject) {

@@ -23,7 +23,6 @@ dpi_subject dpi_subject_of(const dpamp_accountant *accountant, const dpamp_plan 
 const dpi_entry *dpi_subject_entry(const dpi_subject *subject, uint64_t index);
 
 bool dpi_subject_has_entries(const dpi_subject *subject);
-bool dpi_subject_has_kind(const dpi_subject *subject, dpi_entry_kind kind);
 
 /* Whether an entry holds a plan that passes the test. */
 bool dpi_subject_has_spent(const dpi_subject *subject, bool (*test)(const dpamp_plan *plan));

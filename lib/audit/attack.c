@@ -33,16 +33,35 @@ static dpi_binning choose_binning(const dpi_subject *subject, double delta) {
     return (dpi_binning){2 * half, 1e-10 * fmax(delta, DPI_MIN_DELTA)};
 }
 
-/* Any other entry is ignored. One that only states a guarantee may reveal nothing at all. */
+dpamp_status dpi_attack_steps(const dpi_binning *binning, const dpi_entry *entry,
+                              dpi_binned *pair) {
+    return dpi_attack_plan(*binning, entry->plan, entry->steps, pair);
+}
+
+dpamp_status dpi_attack_gaussian(const dpi_binning *binning, const dpi_entry *entry,
+                                 dpi_binned *pair) {
+    dpi_binned_gaussian(*binning, (dpi_shifts){1 / entry->scale, 1, 1, false}, pair);
+    return DPAMP_OK;
+}
+
+dpamp_status dpi_attack_laplace(const dpi_binning *binning, const dpi_entry *entry,
+                                dpi_binned *pair) {
+    dpi_binned_laplace(*binning, 1 / entry->scale, pair);
+    return DPAMP_OK;
+}
+
+dpamp_status dpi_attack_sampled_laplace(const dpi_binning *binning, const dpi_entry *entry,
+                                        dpi_binned *pair) {
+    dpi_binned_laplace(*binning, 1 / entry->scale, pair);
+    dpi_binned_subsample(pair, entry->rate);
+    return DPAMP_OK;
+}
+
 static dpamp_status attack_entry(dpi_binning binning, const dpi_entry *entry, dpi_binned *pair) {
+    dpi_attack *own = dpi_entry_type_of(entry->kind)->attack;
     dpi_binned_blank(pair);
-    if (entry->kind == DPI_ENTRY_PLAN) {
-        DPI_TRY(dpi_attack_plan(binning, entry->plan, entry->steps, pair));
-    } else if (entry->kind == DPI_ENTRY_GAUSSIAN) {
-        dpi_binned_gaussian(binning, (dpi_shifts){1 / entry->scale, 1, 1, false}, pair);
-    } else if (entry->kind == DPI_ENTRY_LAPLACE || entry->kind == DPI_ENTRY_SAMPLED_LAPLACE) {
-        dpi_binned_laplace(binning, 1 / entry->scale, pair);
-        dpi_binned_subsample(pair, entry->kind == DPI_ENTRY_LAPLACE ? 1 : entry->rate);
+    if (own != NULL) {
+        DPI_TRY(own(&binning, entry, pair));
     }
     dpi_binned_repeat(binning, pair, entry->count);
     return DPAMP_OK;

@@ -1,5 +1,5 @@
 /* The two tests of an audit. Each finds the strongest claim that the guesses refute. */
-#include "audit/audit_canaries.h"
+#include "audit/canaries.h"
 #include "base/limits.h"
 #include "numeric/normal.h"
 #include "padding/saddle_point.h"

@@ -22,6 +22,11 @@ dpamp_status dpi_file_open(const char *path, dpi_file *file) {
     return file->descriptor >= 0 ? DPAMP_OK : dpi_file_error("open", path);
 }
 
+bool dpi_file_is_blank(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 ? facts.st_size == 0 : errno == ENOENT;
+}
+
 void dpi_file_close(const dpi_file *file) {
     close(file->descriptor);
 }

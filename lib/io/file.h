@@ -19,6 +19,9 @@ dpamp_status dpi_file_error(const char *action, const char *path);
 dpamp_status dpi_file_open(const char *path, dpi_file *file);
 void dpi_file_close(const dpi_file *file);
 
+/* Whether it is absent or empty. */
+bool dpi_file_is_blank(const char *path);
+
 /* `got` is less than `size` only at the end of the file. */
 dpamp_status dpi_file_read(const dpi_file *file, void *bytes, uint64_t size, uint64_t *got);
 
@@ -27,7 +30,8 @@ dpamp_status dpi_file_read_all(const char *path, uint64_t limit, char **bytes, u
 
 dpamp_status dpi_file_write(const dpi_file *file, const void *bytes, uint64_t size);
 
-/* Calls dpi_file_write as often as it likes. */
+/* Calls dpi_file_write as often as it likes. Meanwhile the file's path still leads to the old
+ * content, which no other save can change. */
 typedef dpamp_status (*dpi_file_writer)(const void *source, const dpi_file *file);
 
 /* Saves what `writer` writes. */

@@ -42,8 +42,8 @@ static dpamp_status read_kind(const dpi_file *file, dpamp_file_kind *kind) {
     if (fstat(file->descriptor, &facts) != 0) {
         return dpi_file_error("read", file->path);
     }
-    uint64_t most =
-        (uint64_t)facts.st_size < DPI_MAX_JSON_BYTES ? (uint64_t)facts.st_size : DPI_MAX_JSON_BYTES;
+    uint64_t most = (uint64_t)facts.st_size < DPI_MAX_LEDGER_BYTES ? (uint64_t)facts.st_size
+                                                                   : DPI_MAX_LEDGER_BYTES;
     char *text = DPI_NEW(char, sizeof start + most);
     if (text == NULL) {
         return DPAMP_OUT_OF_MEMORY;

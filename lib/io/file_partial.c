@@ -13,15 +13,27 @@ static int create(const char *partial, mode_t mode) {
     return open(partial, O_RDWR | O_CLOEXEC | O_CREAT | O_EXCL, mode);
 }
 
-/* Waits for any other writer, and returns whether the name still leads to this file. A file system
- * without locks loses only the protection between simultaneous writers. */
-static bool lock_named(int descriptor, const char *name) {
-    while (flock(descriptor, LOCK_EX) != 0 && errno == EINTR) {
+/* Waits for any other writer. Fails on a file system without locks. */
+static bool lock(int descriptor) {
+    while (flock(descriptor, LOCK_EX) != 0) {
+        if (errno != EINTR) {
+            return false;
+        }
     }
+    return true;
+}
+
+static bool is_named(int descriptor, const char *name) {
     struct stat held;
     struct stat named;
     return fstat(descriptor, &held) == 0 && lstat(name, &named) == 0 &&
            held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+/* Whether a file just created is still ours. Where there are no locks it is, since nobody can then
+ * take it for abandoned. */
+static bool claim(int descriptor, const char *name) {
+    return !lock(descriptor) || is_named(descriptor, name);
 }
 
 /* Closing alone would leave the lock with a child forked in the meantime. */
@@ -37,7 +49,10 @@ static dpamp_status remove_abandoned(const char *partial, dpamp_file_kind kind) 
         return errno == ENOENT ? DPAMP_OK : dpi_file_error("remove", partial);
     }
     dpamp_status status = DPAMP_OK;
-    if (lock_named(descriptor, partial)) {
+    if (!lock(descriptor)) {
+        status = dpi_file_error("lock", partial);
+        dpi_locate_error("another save is under way, or was killed and left a file to remove");
+    } else if (is_named(descriptor, partial)) {
         status = dpi_file_protect_other_kinds(partial, kind);
         if (status == DPAMP_OK && unlink(partial) != 0) {
             status = dpi_file_error("remove", partial);
@@ -54,7 +69,7 @@ dpamp_status dpi_partial_create(const char *partial, dpamp_file_kind kind, mode_
         if (file->descriptor < 0) {
             DPI_TRY(errno == EEXIST ? remove_abandoned(partial, kind)
                                     : dpi_file_error("write", file->path));
-        } else if (lock_named(file->descriptor, partial)) {
+        } else if (claim(file->descriptor, partial)) {
             return DPAMP_OK;
         } else {
             dpi_partial_close(file->descriptor);
@@ -68,7 +83,7 @@ dpamp_status dpi_partial_try(const char *partial, dpamp_file_kind kind, const ch
         return errno == EEXIST ? dpi_file_protect_other_kinds(partial, kind)
                                : dpi_file_error("write", path);
     }
-    if (lock_named(descriptor, partial)) {
+    if (claim(descriptor, partial)) {
         unlink(partial);
     }
     dpi_partial_close(descriptor);

@@ -13,8 +13,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_LINKS = 40,
-    COPY_BYTES = 4096
+    MOST_LINKS = 40
 };
 
 typedef struct destination {
@@ -78,9 +77,16 @@ static bool keeps_identity(const destination *place) {
     return place->exists && place->kind != DPAMP_FILE_CHECKPOINT;
 }
 
-/* A ledger's other names must not be left without its newest entries. */
-static bool is_overwritten(const destination *place) {
-    return keeps_identity(place) && place->old.st_nlink > 1;
+/* Only a new file can appear atomically, and a ledger's other names would keep the old one. */
+static dpamp_status check_replaceable(const destination *place) {
+    DPI_TRY(dpi_file_protect_other_kinds(place->path, place->kind));
+    if (place->kind == DPAMP_FILE_LEDGER && place->exists && place->old.st_nlink > 1) {
+        return DPI_FAIL(DPAMP_IO_ERROR, "path",
+                        "could not write %.300s: its other hard links would miss the new spending; "
+                        "make them symbolic links, or copies",
+                        place->path);
+    }
+    return DPAMP_OK;
 }
 
 /* Returns the old mode; but a group that has to change gets no more than everyone else has. */
@@ -105,74 +111,20 @@ static void flush_folder(const destination *place) {
     }
 }
 
-static dpamp_status copy(const dpi_file *from, const dpi_file *to, off_t size) {
-    char block[COPY_BYTES];
-    for (uint64_t got = sizeof block; got == sizeof block;) {
-        DPI_TRY(dpi_file_read(from, block, sizeof block, &got));
-        DPI_TRY(dpi_file_write(to, block, got));
-    }
-    bool is_done = ftruncate(to->descriptor, size) == 0 && fsync(to->descriptor) == 0;
-    return is_done ? DPAMP_OK : dpi_file_error("write", to->path);
-}
-
-/* The room is taken first, so that a full disk leaves the old content. */
-static dpamp_status overwrite(const destination *place, const dpi_file *partial,
-                              const dpi_file *old, bool *is_torn) {
-    off_t size = lseek(partial->descriptor, 0, SEEK_END);
-    if (size < 0 || lseek(partial->descriptor, 0, SEEK_SET) != 0) {
-        return failure(place, errno);
-    }
-    flush_folder(place);
-    int reason = size > place->old.st_size ? posix_fallocate(old->descriptor, 0, size) : 0;
-    if (reason != 0) {
-        *is_torn = ftruncate(old->descriptor, place->old.st_size) != 0;
-        return failure(place, reason);
-    }
-    dpamp_status status = copy(partial, old, size);
-    *is_torn = status != DPAMP_OK;
-    return status;
-}
-
-/* Each of these two leaves no partial file, unless that is the only whole one. */
-static dpamp_status finish_by_copying(const destination *place, const dpi_file *partial) {
-    dpi_file old = {open(place->target, O_RDWR | O_CLOEXEC | O_NOFOLLOW), place->path};
-    bool is_torn = false;
-    dpamp_status status =
-        old.descriptor < 0 ? failure(place, errno) : overwrite(place, partial, &old, &is_torn);
-    if (old.descriptor >= 0) {
-        dpi_file_close(&old);
-    }
-    if (is_torn) {
-        dpi_locate_error("the whole file is in %s", place->partial);
-    } else {
-        unlink(place->partial);
-    }
-    return status;
-}
-
-static dpamp_status finish_by_renaming(const destination *place) {
-    if (rename(place->partial, place->target) != 0) {
-        dpamp_status status = failure(place, errno);
-        unlink(place->partial);
-        return status;
-    }
-    flush_folder(place);
-    return DPAMP_OK;
-}
-
 /* The old file is looked at again, since another writer may have held the lock before. A file
  * system without modes refuses fchmod(), which loses nothing. */
-static dpamp_status fill(destination *place, dpi_file_writer writer, const void *source,
-                         const dpi_file *partial) {
+static dpamp_status replace(destination *place, dpi_file_writer writer, const void *source,
+                            const dpi_file *partial) {
     DPI_TRY(inspect(place));
-    DPI_TRY(dpi_file_protect_other_kinds(place->path, place->kind));
     if (keeps_identity(place)) {
         place->mode = inherit_owner(place, partial->descriptor);
         /* Until it is in place, another writer must be able to open it for its lock. */
         fchmod(partial->descriptor, place->mode | S_IRUSR | S_IWUSR);
     }
+    DPI_TRY(check_replaceable(place));
     DPI_TRY(writer(source, partial));
-    return fsync(partial->descriptor) == 0 ? DPAMP_OK : failure(place, errno);
+    bool is_done = fsync(partial->descriptor) == 0 && rename(place->partial, place->target) == 0;
+    return is_done ? DPAMP_OK : failure(place, errno);
 }
 
 dpamp_status dpi_file_save(const char *path, dpamp_file_kind kind, dpi_file_writer writer,
@@ -182,12 +134,11 @@ dpamp_status dpi_file_save(const char *path, dpamp_file_kind kind, dpi_file_writ
     mode_t mode = place.exists || kind == DPAMP_FILE_CHECKPOINT ? 0600 : 0666;
     dpi_file partial = {.path = path};
     DPI_TRY(dpi_partial_create(place.partial, kind, mode, &partial));
-    dpamp_status status = fill(&place, writer, source, &partial);
+    dpamp_status status = replace(&place, writer, source, &partial);
     if (status != DPAMP_OK) {
         unlink(place.partial);
     } else {
-        status = is_overwritten(&place) ? finish_by_copying(&place, &partial)
-                                        : finish_by_renaming(&place);
+        flush_folder(&place);
     }
     if (status == DPAMP_OK && keeps_identity(&place)) {
         fchmod(partial.descriptor, place.mode);
@@ -212,9 +163,6 @@ dpamp_status dpamp_check_save_path(const char *path, dpamp_file_kind kind) {
     }
     destination place;
     DPI_TRY(locate(path, kind, &place));
-    DPI_TRY(dpi_file_protect_other_kinds(path, kind));
-    if (is_overwritten(&place) && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) {
-        return failure(&place, errno);
-    }
+    DPI_TRY(check_replaceable(&place));
     return dpi_partial_try(place.partial, kind, path);
 }

@@ -1,6 +1,4 @@
 /* The ledger's file format: see docs/reference/formats.md. */
-#include "base/memory.h"
-#include "io/file.h"
 #include "io/json.h"
 #include "ledger/accountant.h"
 
@@ -8,56 +6,31 @@
 #include <string.h>
 
 #define FORMAT "dpamp-ledger"
-#define VERSION 2
-#define MOST_NUMBERS 2
-
-/* Where an entry holds a number. */
-#define AT(member) offsetof(dpi_entry, member)
-
-static const struct {
-    const char *name;
-    int version;                  /* the first that has the kind */
-    size_t numbers[MOST_NUMBERS]; /* 0 past the last */
-    const char *keys[6];          /* those of the numbers come first */
-} kinds[] = {
-    [DPI_ENTRY_PLAN] = {"plan", 1, {0}, {"steps", "plan", "kind", "count"}},
-    [DPI_ENTRY_GAUSSIAN] = {"gaussian", 1, {AT(scale)}, {"sigma", "kind", "count"}},
-    [DPI_ENTRY_LAPLACE] = {"laplace", 1, {AT(scale)}, {"scale", "kind", "count"}},
-    [DPI_ENTRY_GUARANTEE] = {"guarantee",
-                             1,
-                             {AT(epsilon), AT(delta)},
-                             {"epsilon", "delta", "kind", "count"}},
-    [DPI_ENTRY_ZCDP] = {"zcdp", 2, {AT(rho)}, {"rho", "kind", "count"}},
-    [DPI_ENTRY_DISCRETE_GAUSSIAN] = {"discrete-gaussian",
-                                     2,
-                                     {AT(scale), AT(sensitivity)},
-                                     {"sigma", "sensitivity", "kind", "count"}},
-    [DPI_ENTRY_SAMPLED_LAPLACE] = {"sampled-laplace",
-                                   2,
-                                   {AT(scale), AT(rate)},
-                                   {"scale", "rate", "kind", "count"}},
-    [DPI_ENTRY_BEST_OF] = {"best-of",
-                           2,
-                           {AT(mean_runs), AT(shape)},
-                           {"mean", "shape", "plan", "kind", "count"}},
-};
+#define VERSION 3
 
 /* JSON has no number for the shape of the Poisson law. */
 static const char infinity_text[] = "inf";
 
+static const char *key_of(dpi_spender spender) {
+    return spender.is_run ? "run" : "spender";
+}
+
 static dpamp_status write_entry(const dpi_entry *entry, json_t *entries) {
+    const dpi_entry_type *type = dpi_entry_type_of(entry->kind);
     json_t *object = json_object();
     DPI_TRY(dpi_json_append(entries, object));
-    DPI_TRY(dpi_json_put(object, "kind", json_string(kinds[entry->kind].name)));
+    DPI_TRY(dpi_json_put(object, "kind", json_string(type->name)));
     DPI_TRY(dpi_json_put(object, "count", json_integer((json_int_t)entry->count)));
-    for (int i = 0; i < MOST_NUMBERS && kinds[entry->kind].numbers[i] > 0; i++) {
-        double number = *(const double *)((const char *)entry + kinds[entry->kind].numbers[i]);
-        DPI_TRY(dpi_json_put(object, kinds[entry->kind].keys[i],
-                             isinf(number) ? json_string(infinity_text) : json_real(number)));
+    for (const dpi_entry_number *number = type->numbers; number->key != NULL; number++) {
+        double value = dpi_entry_value(entry, number);
+        DPI_TRY(dpi_json_put(object, number->key,
+                             isinf(value) ? json_string(infinity_text) : json_real(value)));
     }
-    if (entry->kind == DPI_ENTRY_PLAN) {
+    if (type->has_steps) {
         DPI_TRY(dpi_json_put(object, "steps", json_integer((json_int_t)entry->steps)));
     }
+    DPI_TRY(dpi_json_put(object, key_of(entry->spender),
+                         dpi_json_from_bytes(entry->spender.id, sizeof entry->spender.id)));
     if (entry->plan == NULL) {
         return DPAMP_OK;
     }
@@ -66,31 +39,23 @@ static dpamp_status write_entry(const dpi_entry *entry, json_t *entries) {
     return dpi_json_put(object, "plan", plan);
 }
 
-/* The earliest that holds the ledger, so that an earlier release can read it. */
-static int version_of(const dpamp_accountant *accountant) {
-    int version = dpi_relation_is_default(accountant->relation) ? 1 : 2;
-    for (uint64_t i = 0; i < accountant->entry_count; i++) {
-        int needed = kinds[accountant->entries[i].kind].version;
-        version = needed > version ? needed : version;
-    }
-    return version;
-}
-
 static dpamp_status write_ledger(const dpamp_accountant *accountant, json_t *document) {
     DPI_TRY(dpi_relation_put(document, accountant->relation));
     json_t *entries = json_array();
     DPI_TRY(dpi_json_put(document, "entries", entries));
-    for (uint64_t i = 0; i < accountant->entry_count; i++) {
-        DPI_TRY(write_entry(&accountant->entries[i], entries));
+    for (uint64_t i = 0; i < accountant->receipt_count; i++) {
+        DPI_TRY(write_entry(&accountant->receipts[i], entries));
     }
-    return DPAMP_OK;
+    uint8_t checksum[DPI_LEDGER_CHECKSUM_BYTES];
+    dpi_ledger_checksum(accountant, checksum);
+    return dpi_json_put(document, "checksum", dpi_json_from_bytes(checksum, sizeof checksum));
 }
 
 dpamp_status dpamp_accountant_to_json(const dpamp_accountant *accountant, char **text) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(accountant);
     DPI_REQUIRE(text);
-    json_t *document = dpi_json_start(FORMAT, version_of(accountant));
+    json_t *document = dpi_json_start(FORMAT, VERSION);
     dpamp_status status = write_ledger(accountant, document);
     if (status == DPAMP_OK) {
         status = dpi_json_print_large(document, text);
@@ -99,29 +64,20 @@ dpamp_status dpamp_accountant_to_json(const dpamp_accountant *accountant, char *
     return status;
 }
 
-dpamp_status dpamp_accountant_save(const dpamp_accountant *accountant, const char *path) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(path);
-    char *text = NULL;
-    DPI_TRY(dpamp_accountant_to_json(accountant, &text));
-    dpamp_status status = dpi_file_save_text(path, text);
-    dpi_free(text);
-    return status;
-}
-
 static dpamp_status read_kind(const json_t *object, dpi_entry_kind *kind) {
     const char *name = NULL;
     DPI_TRY(dpi_json_string(object, "kind", &name));
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        if (strcmp(name, kinds[i].name) == 0) {
-            *kind = (dpi_entry_kind)i;
+    for (*kind = 0; *kind < DPI_ENTRY_KINDS; ++*kind) {
+        if (strcmp(name, dpi_entry_type_of(*kind)->name) == 0) {
             return DPAMP_OK;
         }
     }
-    return DPI_FAIL(DPAMP_INVALID, "kind",
-                    "kind is \"%.40s\", but must be plan, gaussian, laplace, guarantee, zcdp, "
-                    "discrete-gaussian, sampled-laplace or best-of",
-                    name);
+    dpi_set_error("kind", "kind is \"%.40s\", but must be one of", name);
+    for (dpi_entry_kind each = 0; each < DPI_ENTRY_KINDS; each++) {
+        dpi_set_error("kind", "%s%s %s", dpamp_error_message(), each > 0 ? "," : "",
+                      dpi_entry_type_of(each)->name);
+    }
+    return DPAMP_INVALID;
 }
 
 static dpamp_status read_number(const json_t *object, const char *key, double *number) {
@@ -140,23 +96,37 @@ static dpamp_status read_plan(const json_t *object, dpi_entry *entry) {
     return dpi_plan_from_object(json_object_get(object, "plan"), &entry->plan);
 }
 
+static dpamp_status check_keys(json_t *object, const dpi_entry_type *type, dpi_spender spender) {
+    const char *keys[8] = {"kind", "count", key_of(spender)};
+    const char **next = keys + 3;
+    for (const dpi_entry_number *number = type->numbers; number->key != NULL; number++) {
+        *next++ = number->key;
+    }
+    if (type->has_steps) {
+        *next++ = "steps";
+    }
+    *next = type->runs_pld != NULL ? "plan" : NULL;
+    return dpi_json_check_keys(object, keys);
+}
+
 static dpamp_status read_entry(json_t *object, dpi_entry *entry) {
     DPI_TRY(read_kind(object, &entry->kind));
-    DPI_TRY(dpi_json_check_keys(object, kinds[entry->kind].keys));
+    const dpi_entry_type *type = dpi_entry_type_of(entry->kind);
+    dpi_spender *spender = &entry->spender;
+    spender->is_run = type->has_steps && dpi_json_has(object, "run");
+    DPI_TRY(check_keys(object, type, *spender));
+    if (dpi_json_has(object, key_of(*spender))) {
+        DPI_TRY(dpi_json_bytes(object, key_of(*spender), spender->id, sizeof spender->id));
+    }
     DPI_TRY(dpi_json_count(object, "count", &entry->count));
-    for (int i = 0; i < MOST_NUMBERS && kinds[entry->kind].numbers[i] > 0; i++) {
-        DPI_TRY(read_number(object, kinds[entry->kind].keys[i],
-                            (double *)((char *)entry + kinds[entry->kind].numbers[i])));
+    for (const dpi_entry_number *number = type->numbers; number->key != NULL; number++) {
+        DPI_TRY(read_number(object, number->key, (double *)((char *)entry + number->offset)));
     }
-    if (entry->kind == DPI_ENTRY_PLAN) {
-        DPI_TRY(dpi_json_count(object, "steps", &entry->steps));
-        return read_plan(object, entry);
-    }
-    if (entry->kind == DPI_ENTRY_BEST_OF) {
+    if (type->runs_pld != NULL) {
         DPI_TRY(read_plan(object, entry));
         entry->steps = dpamp_plan_steps(entry->plan);
     }
-    return DPAMP_OK;
+    return type->has_steps ? dpi_json_count(object, "steps", &entry->steps) : DPAMP_OK;
 }
 
 static dpamp_status read_relation(const json_t *document, dpamp_accountant *accountant) {
@@ -168,18 +138,39 @@ static dpamp_status read_relation(const json_t *document, dpamp_accountant *acco
     return status;
 }
 
+/* Entries that name no spender are given one that depends on the whole ledger. Then they are the
+ * same entries whenever this ledger is read, and never the same as another ledger's. */
+static dpamp_status check_and_attribute(const json_t *document, dpamp_accountant *accountant) {
+    uint8_t recorded[DPI_LEDGER_CHECKSUM_BYTES];
+    uint8_t found[DPI_LEDGER_CHECKSUM_BYTES];
+    const bool has_checksum = dpi_json_has(document, "checksum");
+    if (has_checksum) {
+        DPI_TRY(dpi_json_bytes(document, "checksum", recorded, sizeof recorded));
+    }
+    dpi_ledger_checksum(accountant, found);
+    if (has_checksum && memcmp(recorded, found, sizeof found) != 0) {
+        return DPI_FAIL(DPAMP_INVALID, "checksum",
+                        "checksum does not match: the ledger was edited or damaged; if the edit "
+                        "was meant, delete the checksum too");
+    }
+    dpi_spender unnamed = {0};
+    memcpy(unnamed.id, found, sizeof unnamed.id);
+    dpi_ledger_attribute(accountant, unnamed);
+    return DPAMP_OK;
+}
+
 static dpamp_status read_entries(json_t *document, dpamp_accountant *accountant) {
     json_t *entries = NULL;
     DPI_TRY(dpi_json_check_format(document, FORMAT, VERSION));
     DPI_TRY(dpi_json_check_keys(
-        document, (const char *[]){"format", "version", "relation", "entries", NULL}));
+        document, (const char *[]){"format", "version", "relation", "entries", "checksum", NULL}));
     DPI_TRY(read_relation(document, accountant));
     DPI_TRY(dpi_json_array(document, "entries", &entries));
     for (size_t i = 0; i < json_array_size(entries); i++) {
         dpi_entry entry = {0};
         dpamp_status status = read_entry(json_array_get(entries, i), &entry);
         if (status == DPAMP_OK) {
-            status = dpi_accountant_record(accountant, &entry);
+            status = dpi_ledger_record(accountant, &entry);
         }
         dpamp_plan_free(entry.plan);
         if (status != DPAMP_OK) {
@@ -187,7 +178,7 @@ static dpamp_status read_entries(json_t *document, dpamp_accountant *accountant)
             return status;
         }
     }
-    return DPAMP_OK;
+    return check_and_attribute(document, accountant);
 }
 
 /* Takes over the document. */

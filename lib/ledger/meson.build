@@ -1,9 +1,12 @@
 sources += files(
   'accountant.c',
+  'checksum.c',
+  'entries.c',
+  'entry.c',
   'events.c',
-  'ledger.c',
   'ledger_json.c',
   'query.c',
   'relation.c',
   'result.c',
+  'save.c',
 )

@@ -6,6 +6,12 @@
 
 #include <dpamp/people.h>
 
+/* A certificate's failure probability is this share of delta, and its tests must meet the rest. */
+#define DPI_FAILURE_SHARE 0.01
+
+/* The most that a search tries. Stored plans are charged for this many, so it must never fall. */
+#define DPI_MOST_CERTIFICATES 3
+
 typedef struct dpi_settings {
     dpamp_context context;
     dpamp_method method;

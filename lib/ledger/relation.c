@@ -30,13 +30,17 @@ static phrase describe(dpi_relation relation) {
 }
 
 /* A ledger that has no entries and was given no relation takes any. */
+static bool takes_any(const dpamp_accountant *ledger) {
+    return ledger->entry_count == 0 && dpi_relation_is_default(ledger->relation);
+}
+
 static dpamp_status check_same(const dpamp_accountant *ledger, dpi_relation given) {
     dpi_relation own = ledger->relation;
     const char *differing = own.neighbours != given.neighbours   ? "neighbours"
                             : own.group_size != given.group_size ? "group_size"
                             : own.unit != given.unit             ? "unit"
                                                                  : NULL;
-    if (differing == NULL || (ledger->entry_count == 0 && dpi_relation_is_default(own))) {
+    if (differing == NULL || takes_any(ledger)) {
         return DPAMP_OK;
     }
     return DPI_FAIL(DPAMP_INVALID, differing,
@@ -46,6 +50,12 @@ static dpamp_status check_same(const dpamp_accountant *ledger, dpi_relation give
 
 dpamp_status dpi_check_relation(const dpamp_accountant *ledger, const dpamp_plan *plan) {
     return ledger != NULL && plan != NULL ? check_same(ledger, dpi_plan_relation(plan)) : DPAMP_OK;
+}
+
+dpamp_status dpi_common_relation(const dpamp_accountant *first, const dpamp_accountant *second,
+                                 dpi_relation *common) {
+    *common = takes_any(second) ? first->relation : second->relation;
+    return check_same(first, *common);
 }
 
 dpamp_status dpamp_accountant_set_relation(dpamp_accountant *accountant, dpamp_unit unit,

@@ -20,6 +20,10 @@ dpi_relation dpi_plan_relation(const dpamp_plan *plan);
 /* Refuses a plan that cannot follow the ledger. Either may be NULL. */
 dpamp_status dpi_check_relation(const dpamp_accountant *ledger, const dpamp_plan *plan);
 
+/* Refuses two ledgers that cannot be composed. */
+dpamp_status dpi_common_relation(const dpamp_accountant *first, const dpamp_accountant *second,
+                                 dpi_relation *common);
+
 /* The member "relation" of a ledger's JSON, which the default does without. */
 dpamp_status dpi_relation_read(json_t *object, dpamp_accountant *ledger);
 dpamp_status dpi_relation_put(json_t *ledger_object, dpi_relation relation);

@@ -2,9 +2,10 @@
  */
 #include "base/limits.h"
 #include "base/memory.h"
-#include "ledger/relation.h"
+#include "ledger/accountant.h"
 #include "run/run.h"
 
+#include <sodium.h>
 #include <string.h>
 
 dpamp_status dpamp_run_options_set_spent(dpamp_run_options *options,
@@ -36,6 +37,18 @@ dpamp_status dpi_run_check_spent(const dpamp_plan *plan, const dpamp_run_options
     return status;
 }
 
+/* The same on every rank and after a resume, and no clue to the key. It covers what was spent
+ * before, so a run is never taken for one that it follows, even with that one's seed. */
+static dpi_spender spender_of(const dpamp_run *run) {
+    const char *spent = run->spent != NULL ? run->spent : "";
+    dpamp_key own = dpi_key_derive(&run->identity.key, run->plan->hash, "ledger");
+    dpi_spender spender = {.is_run = true};
+    crypto_generichash(spender.id, sizeof spender.id, (const uint8_t *)spent, strlen(spent),
+                       own.bytes, sizeof own.bytes);
+    sodium_memzero(&own, sizeof own);
+    return spender;
+}
+
 dpamp_status dpamp_run_ledger(const dpamp_run *run, dpamp_accountant **ledger) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(run);
@@ -44,9 +57,12 @@ dpamp_status dpamp_run_ledger(const dpamp_run *run, dpamp_accountant **ledger) {
     DPI_TRY(run->spent != NULL ? dpamp_accountant_from_json(&run->context, run->spent,
                                                             strlen(run->spent), &created)
                                : dpamp_accountant_create(&run->context, &created));
-    uint64_t steps = dpi_noise_steps_with_forks(run->noise);
-    dpamp_status status =
-        steps > 0 ? dpamp_accountant_spend_plan(created, run->plan, steps) : DPAMP_OK;
+    const dpi_entry entry = {.kind = DPI_ENTRY_PLAN,
+                             .spender = spender_of(run),
+                             .count = 1,
+                             .plan = run->plan,
+                             .steps = dpi_noise_steps_with_forks(run->noise)};
+    dpamp_status status = dpi_ledger_record(created, &entry);
     if (status != DPAMP_OK) {
         dpamp_accountant_free(created);
         return status;

@@ -1,17 +1,17 @@
 """A record of the privacy that has been spent."""
 
+import collections
 import contextlib
-import fcntl
+import json
 import math
 import os
 import pathlib
-import threading
 from collections.abc import Iterator
 from typing import Any, Self, TypedDict, Unpack
 
 from . import _c
 from ._keywords import Keywords, choice, given, refuse_together, refuse_without
-from .errors import InvalidError, OutOfOrderError
+from .errors import InvalidError
 from .plan import Path, Plan
 from .query import Accountable, accountant_for
 
@@ -99,22 +99,13 @@ def _set_relation(handle: _c.Accountant, relation: Keywords) -> None:
         )
 
 
-_held_locks: set[tuple[int, Path]] = set()
-
-
-@contextlib.contextmanager
-def _locked(path: Path, mode: int) -> Iterator[None]:
-    holding = (threading.get_ident(), path)
-    if holding in _held_locks:
-        raise OutOfOrderError(f"a ledger is already open in {path}, and this would wait for it")
-    descriptor = os.open(path, mode)
-    try:
-        _held_locks.add(holding)
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        _held_locks.discard(holding)
-        os.close(descriptor)
+def _totals(ledger: "Ledger") -> tuple[object, collections.Counter[str]]:
+    document = json.loads(ledger.to_json())
+    totals: collections.Counter[str] = collections.Counter()
+    for entry in document["entries"]:
+        mechanism = {key: entry[key] for key in entry if key not in ("count", "spender", "run")}
+        totals[json.dumps(mechanism)] += entry["count"]
+    return document.get("relation"), totals
 
 
 class Ledger(Accountable):
@@ -157,34 +148,34 @@ class Ledger(Accountable):
     ) -> Iterator[Self]:
         """Loads a ledger for a `with` block, and saves it at the end, even after an exception.
 
-        Like `dpamp spend`, it locks the file's folder so that two writers lose no entry: keep the
-        block short. With `create` the file must not exist, and otherwise it must.
+        Others may spend meanwhile: the file keeps their entries, but this ledger does not see them.
+        With `create` the file must not exist, and otherwise it must.
         """
         path = pathlib.Path(os.fsdecode(path)).absolute()  # The block may change the folder.
-        with contextlib.ExitStack() as locks:
-            locks.enter_context(_locked(os.path.dirname(os.path.realpath(path)), os.O_RDONLY))
-            exists = os.path.exists(path)
-            if exists and create:
-                raise InvalidError(f"{path} exists, so create would lose what it records", "path")
-            if not exists and not create:
-                raise InvalidError(f"{path} does not exist; pass create=True to start it", "path")
-            if exists and os.stat(path).st_nlink > 1:
-                locks.enter_context(_locked(path, os.O_RDWR))
-            ledger = cls.load(path) if exists else cls()
-            _set_relation(ledger._handle, given(relation, Relation))
-            _c.check_save_path(path, _c.FileKind.LEDGER)
-            try:
-                yield ledger
-            finally:
-                ledger.save(path)
+        exists = os.path.exists(path)
+        if exists and create:
+            raise InvalidError(f"{path} exists; leave create out to add to it", "path")
+        if not exists and not create:
+            raise InvalidError(f"{path} does not exist; pass create=True to start it", "path")
+        ledger = cls.load(path) if exists else cls()
+        _set_relation(ledger._handle, given(relation, Relation))
+        _c.check_save_path(path, _c.FileKind.LEDGER)
+        try:
+            yield ledger
+        finally:
+            ledger.save(path)
 
     def save(self, path: Path) -> None:
-        """Writes the ledger. Use `open` for a file that another process may change."""
+        """Adds to the file whatever spending of this ledger it lacks, and drops none of its own."""
         _c.accountant_save(self._handle, path)
 
     def to_json(self) -> str:
         """The text of the ledger's file."""
         return _c.accountant_to_json(self._handle)
+
+    def _spends_as(self, other: "Ledger") -> bool:
+        """Whether both hold the same mechanisms as often, whoever spent them."""
+        return _totals(self) == _totals(other)
 
     def spend(self, plan: Plan | None = None, **event: Unpack[Event]) -> None:
         """Records one run of `plan`, or an event. See `Event` for the keywords."""
@@ -205,7 +196,7 @@ class Ledger(Accountable):
 
     @property
     def entries(self) -> int:
-        """The number of entries."""
+        """The number of different mechanisms."""
         return _c.accountant_entries(self._handle)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -126,13 +126,13 @@ def test_writers_of_one_ledger_lose_nothing(tmp_path):
     with pytest.raises(KeyError), Ledger.open(tmp_path / "ledger", create=True) as ledger:
         ledger.spend(laplace=1)
         raise KeyError
-    with pytest.raises(dpamp.InvalidError, match="would lose"):
+    with pytest.raises(dpamp.InvalidError, match="leave create out"):
         Ledger.open(tmp_path / "ledger", create=True).__enter__()
-    with Ledger.open(tmp_path / "ledger"), pytest.raises(dpamp.OutOfOrderError):
-        spend(1)
+    with Ledger.open(tmp_path / "ledger"):
+        spend(20)
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         list(pool.map(spend, range(1, 9)))
-    assert Ledger.load(tmp_path / "ledger").entries == 9
+    assert Ledger.load(tmp_path / "ledger").entries == 10
 
 
 def test_a_ledger_is_saved_where_it_was_opened(tmp_path, monkeypatch):

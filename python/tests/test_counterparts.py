@@ -268,7 +268,8 @@ def test_spend(tmp_path):
         ledger.spend(Plan(**NOISY), steps_done=9)
         for event in events:
             ledger.spend(**event)
-    assert ours.read_text() == theirs.read_text()
+    assert Ledger.load(ours)._spends_as(Ledger.load(theirs))
+    assert not ledger._spends_as(Ledger())
     assert (
         ledger.epsilon(1e-5).value == command.answer("epsilon", ledger=ours, delta=1e-5)["epsilon"]
     )

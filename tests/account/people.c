@@ -236,7 +236,7 @@ START_TEST(a_saved_ledger_keeps_one_relation) {
     char *text = NULL;
     dpamp_accountant *ledger = NULL;
     ASSERT_OK(dpamp_accountant_to_json(first, &text));
-    ck_assert_ptr_nonnull(strstr(text, _i == 0 ? "\"version\": 1" : "\"relation\""));
+    ck_assert((strstr(text, "\"relation\"") == NULL) == (_i == 0));
     ASSERT_OK(dpamp_accountant_from_json(NULL, text, strlen(text), &ledger));
     ck_assert(dpamp_accountant_unit(ledger) == dpamp_plan_unit(own));
     ck_assert(dpamp_accountant_group_size(ledger) == dpamp_plan_group_size(own));

@@ -37,9 +37,21 @@ void digest_plan(uint64_t *digest, const dpamp_plan *plan) {
     }
 }
 
+/* Ids are drawn afresh, and the checksum covers them. */
+static void blank_ids(char *text) {
+    static const char *const keys[] = {"\n      \"spender\"", "\n      \"run\"",
+                                       "\n  \"checksum\""};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        for (char *at = text; (at = strstr(at, keys[i])) != NULL; at++) {
+            memset(at + 1, ' ', strcspn(at + 1, "\n"));
+        }
+    }
+}
+
 void digest_ledger(uint64_t *digest, const dpamp_accountant *ledger) {
     char *text = NULL;
     if (dpamp_accountant_to_json(ledger, &text) == DPAMP_OK) {
+        blank_ids(text);
         digest_written(digest, text);
     }
 }

@@ -22,10 +22,12 @@ static void compare_ledgers(void *first, void *again) {
     EXPECT(ledgers[0]->relation.unit == ledgers[1]->relation.unit);
     EXPECT(ledgers[0]->relation.group_size == ledgers[1]->relation.group_size);
     EXPECT(ledgers[0]->relation.neighbours == ledgers[1]->relation.neighbours);
-    for (uint64_t i = 0; i < ledgers[0]->entry_count; i++) {
-        const dpi_entry *one = &ledgers[0]->entries[i];
-        const dpi_entry *other = &ledgers[1]->entries[i];
+    EXPECT(ledgers[0]->receipt_count == ledgers[1]->receipt_count);
+    for (uint64_t i = 0; i < ledgers[0]->receipt_count; i++) {
+        const dpi_entry *one = &ledgers[0]->receipts[i];
+        const dpi_entry *other = &ledgers[1]->receipts[i];
         EXPECT(one->kind == other->kind && one->count == other->count);
+        EXPECT(memcmp(&one->spender, &other->spender, sizeof one->spender) == 0);
         EXPECT(one->steps == other->steps && one->scale == other->scale);
         EXPECT(one->epsilon == other->epsilon && one->delta == other->delta);
         EXPECT(one->rho == other->rho && one->sensitivity == other->sensitivity);

@@ -9,6 +9,7 @@ fuzz_support = static_library(
 )
 fuzz_link_args = [
   '-Wl,--wrap=dpi_json_bytes,--wrap=dpi_plan_guarantee_checksum,--wrap=dpi_tally_checksum',
+  '-Wl,--wrap=dpi_ledger_checksum',
 ] + (is_fuzzing ? ['-fsanitize=fuzzer'] : [])
 
 foreach reader : ['plan', 'checkpoint', 'ledger', 'tally']

@@ -1,5 +1,6 @@
 #include "fuzz/fuzz.h"
 #include "io/json.h"
+#include "ledger/accountant.h"
 #include "montecarlo/tally.h"
 #include "plan/plan.h"
 
@@ -13,6 +14,9 @@ static uint8_t *recorded;
 typedef dpamp_status bytes_reader(const json_t *, const char *, uint8_t *, size_t);
 typedef void plan_hasher(const dpamp_plan *, uint8_t *);
 typedef void tally_hasher(const dpamp_tally *, bool, uint8_t *);
+typedef void ledger_hasher(const dpamp_accountant *, uint8_t *);
+ledger_hasher hash_ledger __asm__("__wrap_dpi_ledger_checksum");
+ledger_hasher really_hash_ledger __asm__("__real_dpi_ledger_checksum");
 bytes_reader read_bytes __asm__("__wrap_dpi_json_bytes");
 bytes_reader really_read_bytes __asm__("__real_dpi_json_bytes");
 plan_hasher hash_plan __asm__("__wrap_dpi_plan_guarantee_checksum");
@@ -41,6 +45,11 @@ void hash_plan(const dpamp_plan *plan, uint8_t *checksum) {
 void hash_tally(const dpamp_tally *tally, bool with_range, uint8_t *checksum) {
     really_hash_tally(tally, with_range, checksum);
     correct_recorded(checksum, DPI_TALLY_CHECKSUM_BYTES);
+}
+
+void hash_ledger(const dpamp_accountant *ledger, uint8_t *checksum) {
+    really_hash_ledger(ledger, checksum);
+    correct_recorded(checksum, DPI_LEDGER_CHECKSUM_BYTES);
 }
 
 void round_trip(const json_format *format, const uint8_t *data, size_t size) {

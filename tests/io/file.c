@@ -10,8 +10,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -182,60 +184,42 @@ START_TEST(a_link_that_leads_nowhere_is_refused_and_kept) {
 }
 END_TEST
 
-START_TEST(every_hard_link_shows_what_was_saved) {
-    static const size_t sizes[] = {9000, 4096, 2, 0};
+START_TEST(a_hard_link_is_never_written_through) {
     ASSERT_OK(save("file", "old"));
     ck_assert_int_eq(link("file", "link"), 0);
-    ASSERT_FAILS(dpi_file_save("link", DPAMP_FILE_OTHER, write_then_fail, "new"), DPAMP_CANCELLED,
-                 "stopped");
-    ck_assert(holds("old"));
-    for (int i = 0; i < COUNT_OF(sizes); i++) {
-        char text[9001] = "";
-        memset(text, 'a' + i, sizes[i]);
-        ASSERT_OK(dpi_file_save_text("link", text));
-        ck_assert(holds(text) && path_holds("link", text));
-    }
+    ASSERT_FAILS(dpi_file_save("link", DPAMP_FILE_LEDGER, write_slowly, "new"), DPAMP_IO_ERROR,
+                 "other hard links");
+    ASSERT_FAILS(dpamp_check_save_path("link", DPAMP_FILE_LEDGER), DPAMP_IO_ERROR, "hard links");
+    ck_assert(path_holds("link", "old"));
+    ASSERT_OK(save("link", "new"));
+    ck_assert(holds("old") && path_holds("link", "new"));
 }
 END_TEST
 
-static enum {
-    DISK_WORKS,
-    DISK_IS_FULL,
-    DISK_FAILS_MIDWAY
-} disk;
+static bool lacks_locks;
 
-/* Stands in for the C library's. */
-int posix_fallocate(int fd, off_t offset, off_t len) {
-    if (ftruncate(fd, offset + len) != 0 || disk == DISK_IS_FULL) {
-        return ENOSPC;
+/* Stands in for the C library's. A network file system shares no other kind of lock. */
+int flock(int fd, int operation) {
+    struct stat facts;
+    if (fstat(fd, &facts) != 0 || !S_ISREG(facts.st_mode) ||
+        (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY) {
+        abort();
     }
-    if (disk == DISK_FAILS_MIDWAY) {
-        struct rlimit limit;
-        getrlimit(RLIMIT_FSIZE, &limit);
-        limit.rlim_cur = 5000;
-        setrlimit(RLIMIT_FSIZE, &limit);
-    }
-    return 0;
+    errno = ENOSYS;
+    return lacks_locks ? -1 : (int)syscall(SYS_flock, fd, operation);
 }
 
-START_TEST(a_failed_overwrite_leaves_a_whole_file) {
-    char text[9001] = "";
-    memset(text, 'a', sizeof text - 1);
-    ASSERT_OK(save("file", "old"));
-    ck_assert_int_eq(link("file", "link"), 0);
-    disk = DISK_IS_FULL;
-    ASSERT_FAILS(dpi_file_save_text("file", text), DPAMP_IO_ERROR, "No space");
-    ck_assert(holds("old") && access("file.partial", F_OK) != 0);
+static dpamp_status write_and_meet_a_rival(const void *source, const dpi_file *file) {
+    ASSERT_FAILS(save("file", "rival"), DPAMP_IO_ERROR, "another save is under way");
+    return write_slowly(source, file);
+}
 
-    struct rlimit limit;
-    ck_assert_int_eq(getrlimit(RLIMIT_FSIZE, &limit), 0);
-    disk = DISK_FAILS_MIDWAY;
-    dpamp_status status = dpi_file_save_text("file", text);
-    disk = DISK_WORKS;
-    setrlimit(RLIMIT_FSIZE, &limit);
-    ASSERT_FAILS(status, DPAMP_IO_ERROR, "the whole file is in file.partial");
-    ASSERT_OK(dpamp_check_save_path("file", DPAMP_FILE_OTHER));
-    ck_assert(path_holds("file.partial", text) && unlink("file.partial") == 0);
+START_TEST(without_locks_a_save_that_meets_another_is_refused) {
+    lacks_locks = true;
+    dpamp_status status = dpi_file_save("file", DPAMP_FILE_OTHER, write_and_meet_a_rival, "new");
+    lacks_locks = false;
+    ASSERT_OK(status);
+    ck_assert(holds("new"));
 }
 END_TEST
 
@@ -302,9 +286,9 @@ START_TEST(no_kind_replaces_another_by_any_path) {
                          "would destroy");
         }
     }
+    ck_assert_int_eq(unlink("hard"), 0);
     ASSERT_OK(dpamp_check_save_path("file", (dpamp_file_kind)_i));
     ASSERT_OK(save_sample(_i, "file"));
-    ck_assert_int_eq(unlink("hard"), 0);
 }
 END_TEST
 
@@ -358,8 +342,8 @@ void add_tests(TCase *tests) {
     }
     tcase_add_test(tests, a_chain_of_links_is_followed_to_a_file_that_does_not_exist);
     tcase_add_loop_test(tests, a_link_that_leads_nowhere_is_refused_and_kept, 0, 2);
-    tcase_add_test(tests, every_hard_link_shows_what_was_saved);
-    tcase_add_test(tests, a_failed_overwrite_leaves_a_whole_file);
+    tcase_add_test(tests, a_hard_link_is_never_written_through);
+    tcase_add_test(tests, without_locks_a_save_that_meets_another_is_refused);
     tcase_add_test(tests, a_secret_never_reaches_another_name);
     tcase_add_test(tests, a_limit_on_size_is_an_error_and_no_signal);
     tcase_add_loop_test(tests, no_kind_replaces_another_by_any_path, DPAMP_FILE_PLAN,

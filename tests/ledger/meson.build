@@ -1,1 +1,1 @@
-suites += ['ledger/events', 'ledger/ledger']
+suites += ['ledger/events', 'ledger/ledger', 'ledger/saving']

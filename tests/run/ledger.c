@@ -1,5 +1,7 @@
+#include "ledger/accountant.h"
 #include "support/runs.h"
 
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,12 +26,15 @@ static void expect_ledger(const dpamp_run *run, dpamp_accountant *expected, cons
     if (steps > 0) {
         ASSERT_OK(dpamp_accountant_spend_plan(expected, plan, steps));
     }
-    char *texts[2] = {NULL};
-    ASSERT_OK(dpamp_accountant_to_json(ledger, &texts[0]));
-    ASSERT_OK(dpamp_accountant_to_json(expected, &texts[1]));
-    ck_assert_str_eq(texts[0], texts[1]);
-    dpamp_buffer_free(texts[0]);
-    dpamp_buffer_free(texts[1]);
+    ck_assert_uint_eq(ledger->entry_count, expected->entry_count);
+    for (uint64_t i = 0; i < ledger->entry_count; i++) {
+        const dpi_entry *found = &ledger->entries[i];
+        const dpi_entry *wanted = &expected->entries[i];
+        ck_assert(found->kind == wanted->kind && found->scale == wanted->scale);
+        ck_assert(found->count == wanted->count && found->steps == wanted->steps);
+        ck_assert(found->plan == NULL ||
+                  memcmp(found->plan->hash, plan->hash, sizeof plan->hash) == 0);
+    }
     dpamp_accountant_free(ledger);
     dpamp_accountant_free(expected);
 }

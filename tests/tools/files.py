@@ -140,7 +140,7 @@ class Ledgers(CommandTest):
         self.text("spend --ledger l.json --create --gaussian 1")
         before = (self.folder / "l.json").read_bytes()
         for flags, words in {
-            "--create": "would lose",
+            "--create": "leave --create out",
             "": "nothing to spend",
             "--gaussian -1": "--gaussian: ",
             "--gaussian 1 --laplace 1": "cannot be combined",

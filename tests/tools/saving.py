@@ -84,15 +84,24 @@ class Saving(CommandTest):
         self.assertEqual((self.folder / "l.json").stat().st_mode & 0o777, 0o664)
         self.assertEqual(self.entries("l.json"), 1)
 
-    def test_simultaneous_commands_lose_no_entry_through_hard_links(self):
+    def test_simultaneous_commands_lose_no_entry_through_symbolic_links(self):
         self.text("spend --ledger l.json --create")
         for i in range(1, 13):
             (self.folder / str(i)).mkdir()
-            os.link(self.folder / "l.json", self.folder / str(i) / "l.json")
-        lines = [f"spend --ledger {i}/l.json --laplace {i}" for i in range(1, 13)]
+            os.symlink(self.folder / "l.json", self.folder / str(i) / "l.json")
+        lines = [f"spend --ledger {i}/l.json --laplace 12" for i in range(1, 13)]
         for process in [self.start(line) for line in lines]:
             process.communicate()
-        self.assertEqual(self.entries("l.json"), 12)
+        self.assertEqual(
+            self.answer("epsilon --ledger l.json --delta 0.001"),
+            self.answer("epsilon --laplace 12 --count 12 --delta 0.001"),
+        )
+
+    def test_a_ledger_with_a_hard_link_is_refused(self):
+        self.text("spend --ledger l.json --create --gaussian 1")
+        os.link(self.folder / "l.json", self.folder / "hard.json")
+        self.assert_refused("spend --ledger l.json --gaussian 2", "other hard links")
+        self.assertEqual(self.entries("l.json"), 1)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@
 
 #include <dpamp/accountant.h>
 
-/* Its ledger is empty without --ledger, and with --create. With `will_spend`, other commands that
- * spend wait until this program ends. */
+/* Its ledger is empty without --ledger, and with --create. With `will_spend`, a file that could
+ * not be saved is refused at once. */
 dpamp_accountant *open_ledger(const arguments *flags, const dpamp_context *context,
                               bool will_spend);
 

@@ -1,5 +1,5 @@
-#ifndef DPI_AUDIT_AUDIT_CANARIES_H
-#define DPI_AUDIT_AUDIT_CANARIES_H
+#ifndef DPI_AUDIT_CANARIES_H
+#define DPI_AUDIT_CANARIES_H
 
 #include "base/status.h"
 

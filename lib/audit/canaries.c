@@ -1,5 +1,5 @@
 /* The canaries' coins, and an attacker's guesses at them. */
-#include "audit/audit_canaries.h"
+#include "audit/canaries.h"
 
 #include "base/memory.h"
 #include "random/stream.h"
