@@ -35,6 +35,8 @@ dpamp_status dpi_ledger_record(dpamp_accountant *ledger, const dpi_entry *entry)
 dpamp_status dpi_ledger_merge(const dpamp_accountant *first, const dpamp_accountant *second,
                               dpamp_accountant *merged);
 
+bool dpi_spender_is_named(dpi_spender spender);
+
 /* Gives this spender the receipts that have none. */
 void dpi_ledger_attribute(dpamp_accountant *ledger, dpi_spender spender);
 

@@ -163,12 +163,16 @@ dpamp_status dpi_ledger_merge(const dpamp_accountant *first, const dpamp_account
     return DPAMP_OK;
 }
 
+bool dpi_spender_is_named(dpi_spender spender) {
+    return !sodium_is_zero(spender.id, sizeof spender.id);
+}
+
 void dpi_ledger_attribute(dpamp_accountant *ledger, dpi_spender spender) {
     bool has_changed = false;
     for (uint64_t i = 0; i < ledger->receipt_count; i++) {
         dpi_spender *own = &ledger->receipts[i].spender;
-        if (sodium_is_zero(own->id, sizeof own->id)) {
-            *own = spender;
+        if (!dpi_spender_is_named(*own)) {
+            memcpy(own->id, spender.id, sizeof own->id);
             has_changed = true;
         }
     }

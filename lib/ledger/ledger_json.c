@@ -29,8 +29,10 @@ static dpamp_status write_entry(const dpi_entry *entry, json_t *entries) {
     if (type->has_steps) {
         DPI_TRY(dpi_json_put(object, "steps", json_integer((json_int_t)entry->steps)));
     }
-    DPI_TRY(dpi_json_put(object, key_of(entry->spender),
-                         dpi_json_from_bytes(entry->spender.id, sizeof entry->spender.id)));
+    if (dpi_spender_is_named(entry->spender)) {
+        DPI_TRY(dpi_json_put(object, key_of(entry->spender),
+                             dpi_json_from_bytes(entry->spender.id, sizeof entry->spender.id)));
+    }
     if (entry->plan == NULL) {
         return DPAMP_OK;
     }

@@ -58,15 +58,16 @@ static dpamp_status draw_curves(const dpamp_accountant *by_pld, dpamp_report *re
     return DPAMP_OK;
 }
 
+/* Only the totals: a report is published, and need not say who spent. */
 static dpamp_status copy_ledger(const dpamp_accountant *ledger, dpamp_accountant **copy) {
-    char *text = NULL;
-    DPI_TRY(dpamp_accountant_to_json(ledger, &text));
-    dpamp_status status = dpamp_accountant_from_json(NULL, text, strlen(text), copy);
-    dpi_free(text);
-    return status;
+    DPI_TRY(dpamp_accountant_create(NULL, copy));
+    (*copy)->relation = ledger->relation;
+    for (uint64_t i = 0; i < ledger->entry_count; i++) {
+        DPI_TRY(dpi_ledger_record(*copy, &ledger->entries[i]));
+    }
+    return DPAMP_OK;
 }
 
-/* The lower bound comes first, since it is quick and refuses what the rest would. */
 static dpamp_status fill(const dpamp_accountant *accountant, const dpamp_plan *plan, double delta,
                          dpamp_report *report) {
     dpamp_accountant by_pld;

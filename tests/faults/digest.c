@@ -8,9 +8,24 @@ void digest_bytes(uint64_t *digest, const void *bytes, size_t size) {
     crypto_shorthash((uint8_t *)digest, bytes, size, (const uint8_t *)key);
 }
 
+/* A ledger's ids are drawn afresh, and its checksum covers them, so those lines are left out. */
+static bool names_an_id(const char *line) {
+    static const char *const starts[] = {"      \"spender\"", "      \"run\"", "  \"checksum\""};
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) {
+        if (strncmp(line, starts[i], strlen(starts[i])) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void digest_text(uint64_t *digest, const char *text) {
-    if (text != NULL) {
-        digest_bytes(digest, text, strlen(text));
+    const bool is_ledger = text != NULL && strstr(text, "\"dpamp-ledger\"") != NULL;
+    for (size_t size = 0; text != NULL && *text != '\0'; text += size + (text[size] != '\0')) {
+        size = strcspn(text, "\n");
+        if (!is_ledger || !names_an_id(text)) {
+            digest_bytes(digest, text, size);
+        }
     }
 }
 
@@ -37,21 +52,9 @@ void digest_plan(uint64_t *digest, const dpamp_plan *plan) {
     }
 }
 
-/* Ids are drawn afresh, and the checksum covers them. */
-static void blank_ids(char *text) {
-    static const char *const keys[] = {"\n      \"spender\"", "\n      \"run\"",
-                                       "\n  \"checksum\""};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
-        for (char *at = text; (at = strstr(at, keys[i])) != NULL; at++) {
-            memset(at + 1, ' ', strcspn(at + 1, "\n"));
-        }
-    }
-}
-
 void digest_ledger(uint64_t *digest, const dpamp_accountant *ledger) {
     char *text = NULL;
     if (dpamp_accountant_to_json(ledger, &text) == DPAMP_OK) {
-        blank_ids(text);
         digest_written(digest, text);
     }
 }

@@ -62,7 +62,8 @@ class Reports(CommandTest):
                 self.text(f"spend --plan p.json --ledger {method} {create} --method {method} {FEW}")
             totals[method] = self.answer(f"epsilon --ledger {method} --delta 1e-4")["epsilon"]
         self.assertTrue(2 < totals["auto"] < 0.7 * totals["pld"], totals)
-        self.assertEqual(len(json.loads((self.folder / "auto").read_text())["entries"]), 1)
+        entries = json.loads((self.folder / "auto").read_text())["entries"]
+        self.assertEqual([entry["plan"] for entry in entries], 3 * [entries[0]["plan"]])
 
     def test_the_page_says_who_is_protected(self):
         for flags, words in [

@@ -158,7 +158,8 @@ class Mechanism:
                 "this run has already begun or been resumed, and loading a state would forget what "
                 "it has spent: load the state once, straight after make_private"
             )
-        if self._spent_before not in (None, state["spent_before"]):
+        before = Ledger.from_json(state["spent_before"] or Ledger().to_json())
+        if self._spent_before and not before._spends_as(Ledger.from_json(self._spent_before)):
             raise InvalidError(
                 "ledger is not the one with which the saved run began, and its other entries would "
                 "not be counted: resume without it, and spend them in optimizer.ledger()'s result",
