@@ -1,6 +1,7 @@
 #include "montecarlo/batch.h"
 
 #include "montecarlo/batch_kernel.h"
+#include "montecarlo/columns.h"
 #include "montecarlo/normals_kernel.h"
 #include "montecarlo/tilt.h"
 #include "numeric/arithmetic.h"
@@ -33,24 +34,22 @@ static void clear_from(const dpi_drawing *state, dpi_lanes *rows, uint64_t first
     memset((char *)rows + first * bytes, 0, (state->source->reach - first) * bytes);
 }
 
-static void draw_normals(const dpi_drawing *state) {
+static void draw_normals(const dpi_drawing *state, const dpamp_key *key) {
     const dpi_sample_source *source = state->source;
     dpi_lanes *normals = state->workspace->normals;
     uint64_t groups = normal_groups(state->model);
     if (state->estimator->is_single) {
         DPI_DISPATCH(source->isa, dpi_sample_normals)
-        (&source->normals_key, state->stream.nonce, state->index * groups, groups,
-         (dpi_single_lanes *)normals);
+        (key, state->stream.nonce, state->index * groups, groups, (dpi_single_lanes *)normals);
     } else {
         uint64_t count = groups * DPI_NORMALS_GROUP * DPI_LANES;
-        dpi_gaussian_fill(source->isa, &source->normals_key, state->stream.nonce,
-                          state->index * count, count, (double *)normals);
+        dpi_gaussian_fill(source->isa, key, state->stream.nonce, state->index * count, count,
+                          (double *)normals);
     }
     clear_from(state, normals, state->shape->steps);
 }
 
-/* Draws the dummies, and writes log L0. */
-static void observe(dpi_drawing *state, double *log_ratios) {
+static void draw_counts(dpi_drawing *state) {
     dpi_workspace *workspace = state->workspace;
     for (uint64_t step = 0; workspace->factors != NULL && step < state->shape->steps; step++) {
         for (int lane = 0; lane < DPI_LANES; lane++) {
@@ -58,11 +57,31 @@ static void observe(dpi_drawing *state, double *log_ratios) {
                 &state->model->dummies, workspace->visits[step][lane], &state->stream);
         }
     }
+}
+
+/* The noise is spent, so its rows take the normals. The offsets hold the rest of their terms. */
+static void add_dummy_normals(const dpi_drawing *state) {
+    draw_normals(state, &state->source->dummies_key);
+    DPI_DISPATCH(state->source->isa, dpi_rows_add)
+    ((dpi_rows){state->workspace->normals, state->estimator->is_single}, state->shape->steps,
+     state->estimator->normal.shift, dpi_drawing_exponents(state));
+}
+
+/* Draws the dummies, and writes log L0. */
+static void observe(dpi_drawing *state, double *log_ratios) {
+    dpi_workspace *workspace = state->workspace;
     dpi_filter_input input = {.values = workspace->normals,
                               .means = dpi_drawing_keeps_means(state) ? workspace->means : NULL,
                               .offsets = state->source->offsets,
                               .scale = 1 / state->estimator->sigma};
-    dpi_drawing_score(state, input, log_ratios);
+    dpi_columns_filter(state->source, workspace, input);
+    if (state->estimator->normal.shift > 0) {
+        add_dummy_normals(state);
+        dpi_drawing_score(state, NULL, log_ratios);
+    } else {
+        draw_counts(state);
+        dpi_drawing_score(state, workspace->factors, log_ratios);
+    }
 }
 
 /* The weight is L1 L0^-a times the tilt's weight and each schedule's exp(cross). A pilot guesses
@@ -73,9 +92,11 @@ static void draw_remove(dpi_drawing *state, dpi_sample_batch *batch) {
         clear_from(state, state->workspace->means, 0);
         dpi_drawing_add_plain(state);
         dpi_tilt_as_star(state, batch->log_weights);
-        draw_normals(state); /* only now, because the tilt's weights used their memory */
+        draw_normals(
+            state, &state->source
+                        ->normals_key); /* only now, because the tilt's weights used their memory */
     } else {
-        draw_normals(state);
+        draw_normals(state, &state->source->normals_key);
         dpi_drawing_add_plain(state);
     }
     observe(state, batch->losses);
@@ -98,10 +119,9 @@ static void draw_remove(dpi_drawing *state, dpi_sample_batch *batch) {
 /* The weight is exp(lambda mu.y / sigma^2 + lambda^2 v / 2), and the mean of the exponents over S
  * is mu.y / sigma^2 less half the expected norm. */
 static double log_shift_weight(const dpi_drawing *state, double order, double mean_exponent) {
-    double variance = state->estimator->sigma * state->estimator->sigma;
-    const dpi_model *model = state->model;
-    return order *
-           (mean_exponent + (model->expected_norm + order * model->mean_norm) / (2 * variance));
+    const dpi_shift_moments moments =
+        dpi_shift_moments_of(state->model, state->estimator->sigma, state->estimator->normal.shift);
+    return order * (mean_exponent + (moments.expected_norm + order * moments.mean_norm) / 2);
 }
 
 /* Turns log L0 into log L1, or into the lower bound log L0 - W that the tails need. */
@@ -119,7 +139,7 @@ static void discount_add(dpi_drawing *state, double *log_ratios) {
 
 static void draw_add(dpi_drawing *state, dpi_sample_batch *batch) {
     const dpi_estimator *estimator = state->estimator;
-    draw_normals(state);
+    draw_normals(state, &state->source->normals_key);
     observe(state, batch->losses);
     if (state->model->most_cross > 0) {
         discount_add(state, batch->losses);

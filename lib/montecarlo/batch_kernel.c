@@ -30,6 +30,15 @@ void DPI_KERNEL(dpi_rows_fill)(dpi_lanes *rows, uint64_t count, double value) {
     }
 }
 
+void DPI_KERNEL(dpi_rows_add)(dpi_rows rows, uint64_t count, double scale, dpi_rows sums) {
+    for (uint64_t i = 0; i < count; i++) {
+        DPI_EACH_PART {
+            set_part(sums, i, part,
+                     DPI_FUSED(dpi_rows_get(rows, i, part), scale, dpi_rows_get(sums, i, part)));
+        }
+    }
+}
+
 void DPI_KERNEL(dpi_rows_absorb)(const dpi_lanes *rows, uint64_t count, double scale, dpi_rows sums,
                                  dpi_lanes *squares) {
     dpi_vector totals[DPI_PARTS] = {{0}};

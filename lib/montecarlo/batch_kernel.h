@@ -9,6 +9,8 @@ DPI_DECLARE_KERNEL(void, dpi_rows_dot, dpi_rows values, const double *factors, u
 
 DPI_DECLARE_KERNEL(void, dpi_rows_fill, dpi_lanes *rows, uint64_t count, double value);
 
+DPI_DECLARE_KERNEL(void, dpi_rows_add, dpi_rows rows, uint64_t count, double scale, dpi_rows sums);
+
 /* Adds `scale` times the rows to `sums`, unless its first is NULL, and writes their squared norm.
  */
 DPI_DECLARE_KERNEL(void, dpi_rows_absorb, const dpi_lanes *rows, uint64_t count, double scale,

@@ -1,5 +1,6 @@
 /* A pilot, then up to four tests at rising positions, then the fallback. The tests' failure
  * probabilities sum to the certificate's, which is fixed before the first is run. */
+#include "base/limits.h"
 #include "montecarlo/job.h"
 #include "montecarlo/procedure.h"
 #include "numeric/arithmetic.h"
@@ -158,9 +159,32 @@ static void note_gain(const certification *state, dpamp_result *result) {
     }
 }
 
+/* Too many steps with no dummy leave the add direction with plain samples. */
+static void note_dummies(const dpi_model *model, dpamp_result *result) {
+    const dpamp_plan *plan = model->plan;
+    if (result->is_loose && dpi_model_has_dummies(model) &&
+        dpi_dummy_normal_of(&plan->dummies, plan->shape.steps, result->delta).floor >
+            result->delta / 2) {
+        dpi_result_add_note(result, "Poisson dummies with a mean of %.0f would need fewer samples",
+                            ceil(log(100 * (double)plan->shape.steps / result->delta)));
+    }
+}
+
+/* An unknown delta is seldom far below the remove direction's range, and plain samples prove none
+ * below a millionth. */
+static void aim(dpi_model *model, dpi_query query) {
+    if (query.unknown != DPI_FIND_DELTA) {
+        dpi_model_aim_at(model, query.delta);
+    } else if (dpi_model_has_dummies(model)) {
+        double range = dpi_least_range(model, DPAMP_DIRECTION_REMOVE, query.sigma, query.epsilon);
+        double delta = fmax(range / 1000, DPI_MIN_DELTA);
+        dpi_model_use_normals(model, delta, fmax(delta, 1e-6));
+    }
+}
+
 dpamp_status dpi_certify(dpi_engine *engine, const dpi_settings *settings, dpi_query query,
                          dpamp_result *result) {
-    const dpi_model *model = &engine->source.model;
+    dpi_model *model = &engine->source.model;
     certification state = {.engine = engine,
                            .asked = query,
                            .target = query,
@@ -169,11 +193,13 @@ dpamp_status dpi_certify(dpi_engine *engine, const dpi_settings *settings, dpi_q
         state.failure = DPI_FAILURE_SHARE * query.delta;
         state.target.delta = dpi_delta_to_meet(query.delta);
     }
+    aim(model, state.target);
     DPI_TRY(dpi_fallback_find(settings, model->plan, state.target, &state.fallback));
     dpi_fallback_try_ranges(model, state.target, &state.fallback);
     DPI_TRY(dpi_pilot_run(engine, state.target, DPI_COLD_START, &state.forecast));
     state.had_pilot = engine->drawn > 0 && !engine->is_stopped && !state.forecast.is_starved;
     DPI_TRY(run_tests(&state, result));
+    note_dummies(model, result);
     note_gain(&state, result);
     if (state.had_pilot && isfinite(state.forecast.root)) {
         result->pilot_estimate = exp(state.forecast.root);

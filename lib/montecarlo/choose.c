@@ -45,12 +45,14 @@ static double expected_bets(const chooser *state, const dpi_job *job,
     return fastest > 0 ? dpi_bets_goal(job->failure) / fastest : INFINITY;
 }
 
-/* The loss shrinks at least as fast as 1 / sigma. The margin is for the pilot's own error, and a
- * small test, which varies more, is doubled. */
+/* The loss shrinks about as fast as the root of 1 / sigma^2 + m^2, or faster. The margin is for the
+ * pilot's own error, and a small test, which varies more, is doubled. */
 static double needed_for_tails(const chooser *state, const dpi_job *job) {
     const double pilot_sigma = state->forecast->tail_sigma;
+    const double shift = state->engine->source.model.normal.shift;
     for (int size = 0; pilot_sigma > 0 && size < TAIL_SIZES; size++) {
-        double epsilon = job->query.epsilon * job->query.sigma / pilot_sigma;
+        double epsilon =
+            job->query.epsilon * hypot(1 / pilot_sigma, shift) / hypot(1 / job->query.sigma, shift);
         double bound = dpi_probits_bound(&state->probits[size], epsilon);
         if (1.5 * bound <= job->query.delta) {
             return ldexp(LEAST_TAIL_SAMPLES, size + (size < 9));
@@ -73,7 +75,7 @@ static double plan_part(const chooser *state, dpamp_direction direction, dpi_job
     *part = (dpi_direction_test){
         .route = DPI_ROUTE_RANGE,
         .estimator = dpi_estimator_narrowest(model, direction, query.sigma, query.epsilon)};
-    if (part->estimator.range <= query.delta) {
+    if (part->estimator.range + part->estimator.normal.floor <= query.delta) {
         return 0;
     }
     double bets = expected_bets(state, job, &part->estimator);
@@ -197,7 +199,7 @@ dpamp_status dpi_job_choose(dpi_engine *engine, dpi_query query, dpi_forecast *f
                             dpi_job_bounds bounds, dpi_job *job) {
     chooser state = chooser_of(engine, query, forecast, bounds);
     double add_price = scan(&state, 2, job);
-    if (forecast->tail_sigma > 0 || dpi_model_has_dummies(&engine->source.model)) {
+    if (forecast->tail_sigma > 0 || !dpi_model_is_gaussian(&engine->source.model)) {
         return DPAMP_OK;
     }
     dpi_job remove_alone;

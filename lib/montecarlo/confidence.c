@@ -26,7 +26,7 @@ double dpi_bets_bound(const dpi_estimator *estimator, const dpi_sums *sums, doub
         share =
             fmin(share, -expm1(exponent) / dpi_stake(bet) * (1 + MARGIN) + estimator->draw_error);
     }
-    return share * estimator->range;
+    return share * estimator->range + estimator->normal.floor;
 }
 
 /* The probability on the side of `far` that is just too unlike `share`, by Chernoff. */
@@ -59,7 +59,8 @@ static double free_threshold(int index) {
 dpi_probits dpi_probits_of(const dpi_estimator *estimator, const double *shares, double samples,
                            double failure) {
     dpi_probits probits = {.spacing = estimator->epsilon / DPI_TAILS,
-                           .loss_error = estimator->loss_error};
+                           .loss_error = estimator->loss_error,
+                           .floor = estimator->normal.floor};
     double divergence = log(2 * DPI_TAILS / failure) / samples;
     for (int i = 0; i < DPI_TAILS; i++) {
         double low = plausible_limit(shares[i], 0, divergence) - estimator->draw_error;
@@ -108,7 +109,7 @@ double dpi_probits_bound(const dpi_probits *probits, double epsilon) {
                                                  epsilon));
         }
     }
-    return least;
+    return least + probits->floor;
 }
 
 dpi_probits dpi_probits_of_sums(const dpi_estimator *estimator, const dpi_sums *sums,

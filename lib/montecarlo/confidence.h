@@ -21,6 +21,7 @@ enum {
 typedef struct dpi_probits {
     double spacing; /* of the thresholds */
     double loss_error;
+    double floor;
     double low[DPI_TAILS];
     double high[DPI_TAILS];
     double free[DPI_FREE_TAILS]; /* lower bounds at thresholds below 0, which need no sample */
@@ -33,7 +34,7 @@ dpi_probits dpi_probits_of(const dpi_estimator *estimator, const double *shares,
 dpi_probits dpi_probits_of_sums(const dpi_estimator *estimator, const dpi_sums *sums,
                                 double failure);
 
-/* For the add direction without dummies, at an epsilon no lower than the last threshold. */
+/* For the add direction of a Gaussian model, at an epsilon no lower than the last threshold. */
 double dpi_probits_bound(const dpi_probits *probits, double epsilon);
 
 double dpi_tails_bound(const dpi_estimator *estimator, const dpi_sums *sums, double failure);

@@ -25,6 +25,9 @@ static const double MOST_FAILURE = 1e-12;
 static const double LEAST_GAIN = 0.004;
 static const double GAIN_FOR_THE_BUDGET = 1.5;
 
+/* Down to this delta, plain samples with the dummies' own counts prove more than normals would. */
+static const double PLAIN_REACH = 1e-5;
+
 typedef struct segment {
     dpamp_direction direction;
     int first;
@@ -75,7 +78,11 @@ static void choose_tilts(curve_job *state, dpamp_direction direction) {
     dpi_estimator *estimators = state->estimators[direction];
     for (int first = 0; first < SAMPLED; first += SEGMENT) {
         const double centre = state->epsilons[first + SEGMENT / 2];
-        const double order = dpi_estimator_narrowest(model, direction, sigma, centre).order;
+        const bool takes_counts =
+            direction == DPAMP_DIRECTION_ADD && dpi_model_has_dummies(model) &&
+            state->bounds[DPAMP_DIRECTION_REMOVE][first + SEGMENT] > 100 * PLAIN_REACH;
+        const double order =
+            takes_counts ? 0 : dpi_estimator_narrowest(model, direction, sigma, centre).order;
         for (int i = first; i < first + SEGMENT; i++) {
             estimators[i] =
                 dpi_estimator_of_order(model, direction, sigma, state->epsilons[i], order);
@@ -111,7 +118,9 @@ static double gain_of(const curve_job *state, const segment *part) {
     for (int i = part->first; i < part->first + part->count; i++) {
         const double bound = state->bounds[part->direction][i];
         if (bound >= state->bounds[!part->direction][i]) {
-            double gap = log(bound / fmax(estimate_at(state, i), bound / M_E));
+            double least =
+                estimate_at(state, i) + state->estimators[part->direction][i].normal.floor;
+            double gap = log(bound / fmax(least, bound / M_E));
             double weight = bound < state->delta / 30 ? 0.1 : bound < 30 * state->delta ? 2 : 1;
             most = fmax(most, weight * gap / (1 - log(bound)));
         }
@@ -187,7 +196,7 @@ static dpamp_status sample_tails(curve_job *state) {
         dpi_estimator_of_tails(model, model->plan->sigma, state->epsilons[first]);
     const uint64_t samples =
         dpi_smaller(dpi_engine_affords(state->engine, &plain, 1) / 8, MOST_TAIL_SAMPLES);
-    if (!may_gain || samples == 0 || dpi_model_has_dummies(model)) {
+    if (!may_gain || samples == 0 || !dpi_model_is_gaussian(model)) {
         return DPAMP_OK;
     }
     dpi_sums sums = {0};
@@ -231,6 +240,7 @@ static double first_loose_delta(const curve_job *state) {
 static dpamp_status certify(curve_job *state, dpi_curve *curve) {
     *curve = (dpi_curve){.failure = fmin(DPI_FAILURE_SHARE * state->delta, MOST_FAILURE)};
     state->failure = curve->failure / (2 * SAMPLED + 2);
+    dpi_model_use_normals(&state->engine->source.model, 100 * curve->failure, PLAIN_REACH);
     place_points(state, curve->failure);
     choose_tilts(state, DPAMP_DIRECTION_REMOVE);
     choose_tilts(state, DPAMP_DIRECTION_ADD);

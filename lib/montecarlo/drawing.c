@@ -34,10 +34,9 @@ void dpi_drawing_add_plain(dpi_drawing *state) {
     add_drawn(state, 1);
 }
 
-void dpi_drawing_score(dpi_drawing *state, dpi_filter_input input, double *log_scores) {
+void dpi_drawing_score(dpi_drawing *state, const dpi_lanes *factors, double *log_scores) {
     dpi_workspace *workspace = state->workspace;
-    dpi_columns_filter(state->source, workspace, input);
-    dpi_score(&workspace->scorer, dpi_drawing_exponents(state), workspace->factors, log_scores);
+    dpi_score(&workspace->scorer, dpi_drawing_exponents(state), factors, log_scores);
     state->was_in_logs |= workspace->scorer.in_logs;
 }
 

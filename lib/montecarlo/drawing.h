@@ -33,8 +33,8 @@ uint64_t dpi_drawing_period(const dpi_drawing *state, size_t schedule);
 /* The first schedule of the remove direction, by the very function that draws a run's batches. */
 void dpi_drawing_add_plain(dpi_drawing *state);
 
-/* Scores exp(scale C'input + offsets) times the workspace's factors. */
-void dpi_drawing_score(dpi_drawing *state, dpi_filter_input input, double *log_scores);
+/* Scores the workspace's exponents, with `factors` or NULL. */
+void dpi_drawing_score(dpi_drawing *state, const dpi_lanes *factors, double *log_scores);
 
 /* Draws in proportion to the terms of the last score. In the add direction they do not enter y. */
 void dpi_drawing_add_tilted(dpi_drawing *state, size_t count);

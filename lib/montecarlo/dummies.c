@@ -6,13 +6,24 @@
 #include <math.h>
 
 enum {
-    LEAST_WINDOW = 64
+    LEAST_WINDOW = 64,
+    FEW_POWERS = 17
 };
+
+/* The tables of a wide law would be too large, and the powers of a sparse one's r would overflow.
+ */
+static uint64_t powers_for(const dpi_count_law *law) {
+    const bool is_poisson = law->kind == DPAMP_DUMMIES_POISSON;
+    const double variance = law->mean * (is_poisson ? 1 : 1 + law->mean / law->shape);
+    return law->mean >= 1 && (is_poisson || law->shape >= 1) && variance <= 1e5
+               ? DPI_MOST_DUMMY_POWERS
+               : FEW_POWERS;
+}
 
 /* Under no power does this count have more than e^-60 of the mass, since every m_n is at least 1.
  */
 static bool is_negligible(const dpi_count_law *law, uint64_t count) {
-    double log_tilt = (DPI_DUMMY_POWERS - 1) * log(fmax(1, dpi_count_law_ratio(law, count)));
+    double log_tilt = (double)(powers_for(law) - 1) * log(fmax(1, dpi_count_law_ratio(law, count)));
     return dpi_count_law_log_mass(law, count) + log_tilt < -60;
 }
 
@@ -71,7 +82,7 @@ static void fill_tables(dpi_dummies *dummies, const dpi_count_law *law, uint64_t
         }
     }
     double previous = 1;
-    for (uint64_t power = 0; power < DPI_DUMMY_POWERS; power++) {
+    for (uint64_t power = 0; power < dummies->powers; power++) {
         double moment = tabulate(masses, window, dummies->cumulative + power * window,
                                  dummies->guides + power * DPI_DUMMY_GUIDES);
         if (power > 0) {
@@ -93,9 +104,10 @@ dpamp_status dpi_dummies_prepare(dpi_dummies *dummies, const dpamp_context *cont
         return DPAMP_OK;
     }
     uint64_t first = 0;
+    dummies->powers = powers_for(law);
     DPI_TRY(find_window(law, &first, &dummies->window));
-    uint64_t entries = DPI_DUMMY_POWERS * dummies->window;
-    uint64_t guides = (uint64_t)DPI_DUMMY_POWERS * DPI_DUMMY_GUIDES;
+    uint64_t entries = dummies->powers * dummies->window;
+    uint64_t guides = dummies->powers * DPI_DUMMY_GUIDES;
     uint64_t bytes = (entries + 2 * dummies->window) * sizeof(double) + guides * sizeof(uint32_t);
     /* The other half of the limit is the workers'. */
     DPI_TRY(dpi_check_memory(context, "drawing the dummies' counts", 2 * (double)bytes));

@@ -8,17 +8,18 @@
 #define DPI_MAX_DUMMY_WINDOW (UINT64_C(1) << 20)
 
 enum {
-    DPI_DUMMY_POWERS = 17,
+    DPI_MOST_DUMMY_POWERS = 65,
     DPI_DUMMY_GUIDES = 4096
 };
 
 typedef struct dpi_dummies {
     uint64_t window;    /* the counts in the tables: 0 without dummies */
+    uint64_t powers;    /* n runs from 0 to one less */
     double *ratios;     /* r, over the window */
     double *cumulative; /* for each power n, over the window */
     uint32_t *guides;   /* for each power n, where to start looking for a uniform's place */
-    double moment_ratios[DPI_DUMMY_POWERS - 1]; /* m_{n+1} / m_n */
-    double log_moments[DPI_DUMMY_POWERS];
+    double moment_ratios[DPI_MOST_DUMMY_POWERS - 1]; /* m_{n+1} / m_n */
+    double log_moments[DPI_MOST_DUMMY_POWERS];
     double largest_log_ratio; /* of the r that are not 0, in size */
 } dpi_dummies;
 

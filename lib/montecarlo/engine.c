@@ -35,6 +35,7 @@ void dpi_engine_set_key(dpi_engine *engine, const dpamp_key *root) {
     const uint8_t no_plan[DPAMP_PLAN_HASH_BYTES] = {0};
     engine->root = *root;
     engine->source.normals_key = dpi_key_derive(root, no_plan, "monte carlo normals");
+    engine->source.dummies_key = dpi_key_derive(root, no_plan, "monte carlo dummies");
     engine->source.draws_key = dpi_key_derive(root, no_plan, "monte carlo draws");
 }
 

@@ -29,9 +29,11 @@ static double most_jensen_gap(const dpi_model *model, double sigma) {
     return fmin(most, most * most / 8);
 }
 
-/* g, at sigma 1. */
-static double expected_cost(const dpi_model *model) {
-    return model->expected_norm + 2 * model->most_cross;
+/* g and v. */
+static dpi_shift_moments with_cross_terms(const dpi_model *model, double sigma) {
+    dpi_shift_moments moments = dpi_shift_moments_of(model, sigma, model->normal.shift);
+    moments.expected_norm += 2 * model->most_cross / (sigma * sigma);
+    return moments;
 }
 
 /* Bounds the logarithm of a tilt's weight: see tilt.h. */
@@ -49,11 +51,12 @@ static double log_moment(const dpi_model *model, const dpi_estimator *estimator)
     if (estimator->direction == DPAMP_DIRECTION_REMOVE) {
         return log_tilt_bound(model, sigma, order);
     }
-    if (order > 0 && dpi_model_has_dummies(model)) {
+    if (order > 0 && !dpi_model_is_gaussian(model)) {
         return INFINITY;
     }
     /* By Jensen, log L is at least the mean over S of its exponent, less W. */
-    return order * (expected_cost(model) + order * model->mean_norm) / (2 * sigma * sigma);
+    const dpi_shift_moments moments = with_cross_terms(model, sigma);
+    return order * (moments.expected_norm + order * moments.mean_norm) / 2;
 }
 
 /* The largest (1 - e^(epsilon - loss)) e^(-order loss), in logarithms. */
@@ -64,6 +67,9 @@ static double log_peak(double order, double epsilon) {
 /* Fills in the errors and the range. */
 static dpi_estimator proven(const dpi_model *model, dpi_estimator estimator) {
     const double order = estimator.order;
+    if (estimator.direction == DPAMP_DIRECTION_ADD && (order > 0 || estimator.is_for_tails)) {
+        estimator.normal = model->normal;
+    }
     estimator.loss_error = dpi_loss_error(model, &estimator);
     estimator.draw_error = dpi_draw_error(model, &estimator);
     /* For each unit of order a sample's weight is raised by up to four errors and its loss by one,
@@ -86,9 +92,9 @@ dpi_estimator dpi_estimator_of_order(const dpi_model *model, dpamp_direction dir
 }
 
 dpi_estimator dpi_estimator_of_tails(const dpi_model *model, double sigma, double epsilon) {
-    dpi_estimator estimator = dpi_estimator_of_order(model, DPAMP_DIRECTION_ADD, sigma, epsilon, 0);
-    estimator.is_for_tails = true;
-    return estimator;
+    return proven(model, (dpi_estimator){DPAMP_DIRECTION_ADD, sigma, epsilon,
+                                         .is_single = dpi_is_single_enough(model, sigma),
+                                         .is_for_tails = true});
 }
 
 double dpi_estimator_most_order(const dpi_model *model, dpamp_direction direction) {
@@ -118,10 +124,11 @@ static double best_remove_order(const dpi_model *model, double sigma, double eps
 
 static double best_add_order(const dpi_model *model, double sigma, double epsilon) {
     double low = 0;
-    double high = dpi_model_has_dummies(model) ? 0 : MOST_SHIFT;
+    double high = dpi_model_is_gaussian(model) ? MOST_SHIFT : 0;
+    const dpi_shift_moments moments = with_cross_terms(model, sigma);
     while (high - low > 1e-4) {
         double order = (low + high) / 2;
-        double growth = (expected_cost(model) / 2 + order * model->mean_norm) / (sigma * sigma);
+        double growth = moments.expected_norm / 2 + order * moments.mean_norm;
         *(growth - log1p(1 / order) < epsilon ? &low : &high) = order;
     }
     return low;
@@ -138,11 +145,12 @@ dpi_estimator dpi_estimator_narrowest(const dpi_model *model, dpamp_direction di
 
 double dpi_least_range(const dpi_model *model, dpamp_direction direction, double sigma,
                        double epsilon) {
-    double most = dpi_model_has_dummies(model) ? DPI_DUMMY_POWERS - 2 : MOST_UNSAMPLED_ORDER;
+    double most =
+        dpi_model_has_dummies(model) ? (double)model->dummies.powers - 2 : MOST_UNSAMPLED_ORDER;
     double order = direction == DPAMP_DIRECTION_REMOVE
                        ? best_remove_order(model, sigma, epsilon, most)
                        : best_add_order(model, sigma, epsilon);
-    return fmin(
-        proven(model, (dpi_estimator){direction, sigma, epsilon, order, .is_single = false}).range,
-        1);
+    const dpi_estimator estimator =
+        proven(model, (dpi_estimator){direction, sigma, epsilon, order, .is_single = false});
+    return fmin(estimator.range + estimator.normal.floor, 1);
 }

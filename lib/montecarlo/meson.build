@@ -9,6 +9,7 @@ sources += files(
   'curve.c',
   'drawing.c',
   'dummies.c',
+  'dummy_normal.c',
   'engine.c',
   'estimate.c',
   'estimator.c',

@@ -86,7 +86,7 @@ dpamp_status dpi_model_prepare(dpi_model *model, const dpamp_context *context,
     model->autocorrelation = model->half_norms + shape->steps;
     model->scratch = model->autocorrelation + model->column.width;
     model->most_participations = plan->schedule->most_participations(shape);
-    model->most_order = dpi_model_has_dummies(model) ? DPI_DUMMY_POWERS - 2 : DPI_MOST_ORDER;
+    model->most_order = dpi_model_has_dummies(model) ? model->dummies.powers - 2 : DPI_MOST_ORDER;
     DPI_TRY(plan->schedule->marginals(shape, model->marginals));
     DPI_TRY(dpi_moments_fill(model));
     choose_filter(model);
@@ -97,6 +97,12 @@ void dpi_model_release(dpi_model *model) {
     dpi_column_release(&model->column);
     dpi_dummies_release(&model->dummies);
     dpi_free(model->marginals);
+}
+
+void dpi_model_use_normals(dpi_model *model, double delta, double most_floor) {
+    const dpamp_plan *plan = model->plan;
+    const dpi_dummy_normal normal = dpi_dummy_normal_of(&plan->dummies, plan->shape.steps, delta);
+    model->normal = normal.floor <= most_floor ? normal : (dpi_dummy_normal){0};
 }
 
 dpi_scorer dpi_model_scorer(const dpi_model *model) {

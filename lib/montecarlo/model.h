@@ -3,6 +3,7 @@
 #define DPI_MONTECARLO_MODEL_H
 
 #include "montecarlo/dummies.h"
+#include "montecarlo/dummy_normal.h"
 #include "plan/plan.h"
 #include "schedule/scoring/scoring.h"
 #include "strategy/column.h"
@@ -20,6 +21,7 @@ typedef struct dpi_model {
     const dpamp_plan *plan; /* which must outlast the model */
     dpi_column column;
     dpi_dummies dummies;
+    dpi_dummy_normal normal; /* zeros, unless the add direction may put it for the counts */
     uint64_t most_participations;
     uint64_t most_order;   /* of a tilt in the remove direction */
     double *marginals;     /* E 1_S */
@@ -30,6 +32,9 @@ typedef struct dpi_model {
     double *scratch;      /* for range bounds, which only the calling thread computes */
     double mean_norm;     /* |mu|^2 */
     double expected_norm; /* twice the expected sum of the half norms over S */
+    double marginal_sum;
+    double marginal_norm; /* |E 1_S|^2 */
+    double largest_marginal;
     double largest_mean_overlap;
     double largest_half_norm;
     double coefficient_sum;
@@ -48,11 +53,24 @@ dpamp_status dpi_model_prepare(dpi_model *model, const dpamp_context *context,
                                const dpamp_plan *plan);
 void dpi_model_release(dpi_model *model);
 
+/* Lets normals that suit `delta` stand for the counts, if their floor is at most `most_floor`. */
+void dpi_model_use_normals(dpi_model *model, double delta, double most_floor);
+
+/* The same for a query that must meet `delta`. */
+static inline void dpi_model_aim_at(dpi_model *model, double delta) {
+    dpi_model_use_normals(model, delta, delta / 2);
+}
+
 /* A scorer that has no arrays yet. */
 dpi_scorer dpi_model_scorer(const dpi_model *model);
 
 static inline bool dpi_model_has_dummies(const dpi_model *model) {
     return model->dummies.window > 0;
+}
+
+/* Whether log L is convex in normals, as the add direction's range and tails need. */
+static inline bool dpi_model_is_gaussian(const dpi_model *model) {
+    return !dpi_model_has_dummies(model) || model->normal.shift > 0;
 }
 
 /* Bounds |C 1_S|, and so each of its entries and each entry of G 1_S. */

@@ -114,6 +114,9 @@ dpamp_status dpi_moments_fill(dpi_model *model) {
     for (uint64_t step = 0; step < shape->steps; step++) {
         model->expected_norm += 2 * model->half_norms[step] * model->marginals[step];
         model->mean_norm += model->mean[step] * model->mean[step];
+        model->marginal_sum += model->marginals[step];
+        model->marginal_norm += model->marginals[step] * model->marginals[step];
+        model->largest_marginal = fmax(model->largest_marginal, model->marginals[step]);
         model->largest_mean_overlap = fmax(model->largest_mean_overlap, model->mean_overlaps[step]);
         model->largest_half_norm = fmax(model->largest_half_norm, model->half_norms[step]);
     }

@@ -23,6 +23,12 @@ static const double USUAL_SLACK = 50;
 /* Bets take about this many samples for each time that delta goes into the range. */
 static const double SAMPLES_FOR_EACH_MULTIPLE = 80;
 
+/* A test by plain samples is allowed at least this many over delta. */
+static const double LEAST_PLAIN_SAMPLES = 60;
+
+/* No tilt moves the counts of dummies in the add direction, so a rough reading would mislead. */
+static const double COUNTS_PRECISION = 0.25;
+
 /* The samples in a pilot's smallest draw. */
 static uint64_t unit_within(const dpi_engine *engine, double share,
                             const dpi_estimator *estimator) {
@@ -124,6 +130,9 @@ static dpamp_status read_direction(const pilot *state, dpamp_direction direction
     } else if (range > target / 100) {
         DPI_TRY(dpi_pilot_tune(engine, PILOT_SHARE, &estimator, &sums));
     }
+    if (direction == DPAMP_DIRECTION_ADD && !dpi_model_is_gaussian(&engine->source.model)) {
+        precision = fmin(precision, COUNTS_PRECISION);
+    }
     const uint64_t unit = unit_within(engine, PILOT_SHARE, &estimator);
     const uint64_t most =
         unit < MOST_UNIT ? unit * UNITS / 16
@@ -137,7 +146,8 @@ static dpamp_status read_direction(const pilot *state, dpamp_direction direction
     *state->is_starved |= sums.samples == 0 && range > target / 100;
     bool has_hits = sums.values > 0;
     double delta = sums.samples > 0 ? fmin(dpi_sums_mean(&sums), range) : range;
-    reading->deltas[direction] = fmax(delta, fmax(target / 1000, DPI_MIN_DELTA));
+    reading->deltas[direction] =
+        fmax(delta + estimator.normal.floor, fmax(target / 1000, DPI_MIN_DELTA));
     reading->standard_errors[direction] = has_hits ? dpi_sums_standard_error(&sums) : 0;
     reading->typical_shares[direction] =
         has_hits ? fmin(fmax(sums.reference_products / sums.values / range, 1e-6), 1) : 1;
@@ -301,11 +311,32 @@ static dpamp_status run(pilot state, dpi_pilot_start start, dpi_forecast *foreca
     return refine(&state, ends, start.precision, forecast);
 }
 
+/* The normals reveal more than the counts do. That shows only if the add direction decides. */
+static bool prefers_counts(const dpi_engine *engine, dpi_query query,
+                           const dpi_forecast *forecast) {
+    const dpi_model *model = &engine->source.model;
+    if (model->normal.shift == 0 || 2 * forecast->deltas[1] < forecast->deltas[0]) {
+        return false;
+    }
+    query = dpi_query_at(query, query.unknown == DPI_FIND_DELTA ? log(forecast->deltas[0])
+                                                                : forecast->position);
+    const dpi_estimator plain =
+        dpi_estimator_of_order(model, DPAMP_DIRECTION_ADD, query.sigma, query.epsilon, 0);
+    return (double)dpi_engine_affords(engine, &plain, 1) * query.delta >= LEAST_PLAIN_SAMPLES;
+}
+
 dpamp_status dpi_pilot_run(dpi_engine *engine, dpi_query query, dpi_pilot_start start,
                            dpi_forecast *forecast) {
     bool is_starved = false;
-    DPI_TRY(
-        run((pilot){.engine = engine, .query = query, .is_starved = &is_starved}, start, forecast));
+    const pilot state = {.engine = engine, .query = query, .is_starved = &is_starved};
+    if (query.unknown != DPI_FIND_DELTA) {
+        dpi_model_aim_at(&engine->source.model, query.delta);
+    }
+    DPI_TRY(run(state, start, forecast));
+    if (prefers_counts(engine, query, forecast)) {
+        engine->source.model.normal = (dpi_dummy_normal){0};
+        DPI_TRY(run(state, start, forecast));
+    }
     forecast->is_starved = is_starved;
     return DPAMP_OK;
 }

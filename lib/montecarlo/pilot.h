@@ -36,7 +36,8 @@ dpamp_status dpi_pilot_tune(dpi_engine *engine, double share, dpi_estimator *est
                             dpi_sums *sums);
 
 /* Draws at most a quarter of the engine's cap and budget. With few samples it extends one reading,
- * and with none it forecasts the ranges. */
+ * and with none it forecasts the ranges. It aims the model at the query's delta, if that is known,
+ * and leaves it with the counts of dummies where they would prove more than the normals. */
 dpamp_status dpi_pilot_run(dpi_engine *engine, dpi_query query, dpi_pilot_start start,
                            dpi_forecast *forecast);
 

@@ -34,10 +34,16 @@ static double largest_input(const dpi_model *model, const dpi_estimator *estimat
            largest_shift(model);
 }
 
+/* Bounds what the normal that stands for a count adds to an exponent. */
+static double largest_dummy_term(const dpi_model *model, const dpi_estimator *estimator) {
+    const double shift = estimator->normal.shift;
+    return shift * (LARGEST_NORMAL + shift * (0.5 + estimator->order * model->largest_marginal));
+}
+
 static double largest_observed_exponent(const dpi_model *model, const dpi_estimator *estimator) {
     double gain = model->coefficient_sum / (estimator->sigma * estimator->sigma);
     return gain * (largest_input(model, estimator) + 2 * model->largest_half_norm) +
-           model->dummies.largest_log_ratio;
+           model->dummies.largest_log_ratio + largest_dummy_term(model, estimator);
 }
 
 /* Bounds the error in the logarithm of a weight, which is (C'y / sigma) / sigma - offset.
@@ -45,7 +51,7 @@ static double largest_observed_exponent(const dpi_model *model, const dpi_estima
  * The coefficients have norm 1 at most. So `norm` bounds that of y / sigma in a block of the
  * transform, or for the recurrence an entry of C'|y| / sigma. Each term of an entry is rounded as
  * it is made, and as it and later ones are added. Scaling and subtracting round either term of the
- * exponent three times at most. */
+ * exponent three times at most, and adding a normal for the count rounds it twice more. */
 static double weight_error(const dpi_model *model, const dpi_estimator *estimator) {
     const uint64_t steps = model->plan->shape.steps;
     const double sigma = estimator->sigma;
@@ -61,10 +67,13 @@ static double weight_error(const dpi_model *model, const dpi_estimator *estimato
                      (removes ? 0 : estimator->order * model->largest_mean_overlap)) /
                     (sigma * sigma);
     double filter_error = model->uses_recurrence ? 0 : dpi_filter_error(length, round_off);
-    double filtered = (filter_error + (schedules + 2) * round_off) * norm +
-                      (is_single ? DPI_SINGLE_NORMAL_ERROR : NORMAL_ERROR) * model->coefficient_sum;
-    double largest_exponent = norm / sigma + offset;
-    return filtered / sigma + 3 * round_off * largest_exponent +
+    double normal_error = is_single ? DPI_SINGLE_NORMAL_ERROR : NORMAL_ERROR;
+    double filtered =
+        (filter_error + (schedules + 2) * round_off) * norm + normal_error * model->coefficient_sum;
+    double largest_exponent = norm / sigma + offset + largest_dummy_term(model, estimator);
+    double roundings = estimator->normal.shift > 0 ? 5 : 3;
+    return filtered / sigma + estimator->normal.shift * normal_error +
+           roundings * round_off * largest_exponent +
            dpi_weight_error(is_single, largest_exponent) +
            2 * dpi_dummies_draw_error(&model->dummies);
 }
@@ -114,7 +123,7 @@ bool dpi_is_single_enough(const dpi_model *model, double sigma) {
 double dpi_draw_error(const dpi_model *model, const dpi_estimator *estimator) {
     const dpi_shape *shape = &model->plan->shape;
     const double walked = (double)(model->most_participations + 2);
-    double picks = 3 + (double)shape->steps * shape->rate;
+    double picks = 3 + (estimator->normal.shift > 0) + (double)shape->steps * shape->rate;
     if (estimator->direction == DPAMP_DIRECTION_REMOVE) {
         double order = estimator->order;
         double largest_overlap = fmax(2, largest_shift(model));

@@ -31,19 +31,25 @@ void dpi_sample_source_release(dpi_sample_source *source) {
     dpi_model_release(&source->model);
 }
 
-/* The add direction's shift of y by -lambda mu moves C'y by a constant. */
+/* The add direction's shift of y by -lambda mu moves C'y by a constant. The normals for the
+ * counts move likewise, by -lambda m E 1_S. */
 void dpi_sample_source_aim(dpi_sample_source *source, const dpi_estimator *estimator) {
     const dpi_model *model = &source->model;
     const dpi_shape *shape = &model->plan->shape;
     const double sigma = estimator->sigma;
     const double shift = estimator->direction == DPAMP_DIRECTION_ADD ? estimator->order : 0;
+    const double dummy_variance = estimator->normal.shift * estimator->normal.shift;
     source->estimator = *estimator;
     for (uint64_t i = 0; i < model->column.width; i++) {
         dpi_set_entry(source->column, estimator->is_single, i, model->column.entries[i] / sigma);
     }
     for (uint64_t step = 0; step < source->reach; step++) {
-        double drop =
-            step < shape->steps ? model->half_norms[step] + shift * model->mean_overlaps[step] : 0;
-        dpi_set_entry(source->offsets, estimator->is_single, step, -drop / (sigma * sigma));
+        double drop = 0;
+        if (step < shape->steps) {
+            drop =
+                (model->half_norms[step] + shift * model->mean_overlaps[step]) / (sigma * sigma) +
+                dummy_variance * (0.5 + shift * model->marginals[step]);
+        }
+        dpi_set_entry(source->offsets, estimator->is_single, step, -drop);
     }
 }

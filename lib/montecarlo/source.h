@@ -11,6 +11,7 @@ typedef struct dpi_sample_source {
     uint64_t reach;
     dpi_isa isa;
     dpamp_key normals_key;
+    dpamp_key dummies_key; /* of the normals that stand for counts */
     dpamp_key draws_key;
     dpi_estimator estimator;
     /* Arrays in the estimator's precision. */

@@ -61,7 +61,7 @@ uint64_t dpi_tally_share(const dpamp_tally *tally, dpamp_direction direction, ui
 }
 
 /* Proves anew whatever the stored part claims. */
-static dpamp_status restore_part(const dpamp_tally *tally, const dpi_model *model,
+static dpamp_status restore_part(const dpamp_tally *tally, dpi_model *model,
                                  dpamp_direction direction, dpi_direction_test *part) {
     const dpi_tally_part *stored = &tally->parts[direction];
     if (stored->order > dpi_estimator_most_order(model, direction)) {
@@ -69,22 +69,28 @@ static dpamp_status restore_part(const dpamp_tally *tally, const dpi_model *mode
                         "the job's order is %g, but its plan and the memory limit allow at most %g",
                         stored->order, dpi_estimator_most_order(model, direction));
     }
+    dpi_model_aim_at(model, dpi_delta_to_meet(tally->delta));
+    const bool is_for_tails = stored->route == DPI_ROUTE_TAILS;
+    if (is_for_tails && !dpi_model_is_gaussian(model)) {
+        return DPI_FAIL(DPAMP_INVALID, "route",
+                        "the job's route is tails, but its plan has too few dummies for that");
+    }
     const double sigma = tally->plan->sigma;
-    *part = (dpi_direction_test){
-        stored->route,
-        dpi_estimator_of_order(model, direction, sigma, tally->epsilon, stored->order),
-        stored->samples};
+    *part =
+        (dpi_direction_test){stored->route,
+                             is_for_tails ? dpi_estimator_of_tails(model, sigma, tally->epsilon)
+                                          : dpi_estimator_of_order(model, direction, sigma,
+                                                                   tally->epsilon, stored->order),
+                             stored->samples};
     /* Version 1 had another tilt, whose range was proven by whoever drew its samples. */
     const bool is_other_tilt =
         tally->version == 1 && direction == DPAMP_DIRECTION_REMOVE && stored->samples > 0;
-    /* A tilted estimator's range has far more slack than this, and a plain one's is exact. */
-    if (!is_other_tilt &&
-        !(stored->range >= part->estimator.range * (1 - 1e-9 * fmin(stored->order, 1)))) {
+    /* The range has ten times this slack for its own rounding. */
+    if (!is_other_tilt && !(stored->range >= part->estimator.range * exp(-1e-7 * stored->order))) {
         return DPI_FAIL(DPAMP_INVALID, "range", "the job's range is %g, but only %g can be proven",
                         stored->range, part->estimator.range);
     }
     part->estimator.range = stored->range;
-    part->estimator.is_for_tails = stored->route == DPI_ROUTE_TAILS;
     return DPAMP_OK;
 }
 
@@ -170,7 +176,7 @@ dpamp_status dpamp_tally_merge(dpamp_tally *tally, const dpamp_tally *other) {
     return DPAMP_OK;
 }
 
-static dpamp_status judge(const dpamp_tally *tally, const dpi_model *model, dpamp_result *result) {
+static dpamp_status judge(const dpamp_tally *tally, dpi_model *model, dpamp_result *result) {
     double failure = DPI_FAILURE_SHARE * tally->delta;
     dpi_job job = {.query = {DPI_FIND_SIGMA, tally->epsilon, dpi_delta_to_meet(tally->delta),
                              tally->plan->sigma}};

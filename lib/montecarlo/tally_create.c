@@ -10,6 +10,7 @@ static dpamp_status forecast_at_sigma(dpi_engine *engine, dpi_query query, dpi_f
                                       dpi_job_bounds *bounds) {
     bounds->lowest = bounds->highest = log(query.sigma);
     bounds->is_given = true;
+    dpi_model_aim_at(&engine->source.model, query.delta);
     query.unknown = DPI_FIND_DELTA;
     return dpi_pilot_run(engine, query, DPI_COLD_START, forecast);
 }

@@ -109,12 +109,10 @@ static dpamp_status read_sums(const json_t *object, dpi_sums *sums) {
     return DPAMP_OK;
 }
 
-static dpamp_status read_route(const json_t *object, const dpamp_plan *plan, int direction,
-                               dpi_tally_part *part) {
+static dpamp_status read_route(const json_t *object, int direction, dpi_tally_part *part) {
     const char *name = NULL;
     DPI_TRY(dpi_json_string(object, "route", &name));
-    bool has_concave_tails = direction == DPAMP_DIRECTION_ADD && part->order == 0 &&
-                             plan->dummies.kind == DPAMP_DUMMIES_NONE;
+    bool has_concave_tails = direction == DPAMP_DIRECTION_ADD && part->order == 0;
     for (int route = 0; route <= (has_concave_tails ? DPI_ROUTE_TAILS : DPI_ROUTE_BETS); route++) {
         if (strcmp(name, ROUTES[route]) == 0) {
             part->route = (dpi_route)route;
@@ -122,8 +120,7 @@ static dpamp_status read_route(const json_t *object, const dpamp_plan *plan, int
         }
     }
     return DPI_FAIL(DPAMP_INVALID, "route",
-                    "route must be range, bets or, for plain samples of the add direction without "
-                    "dummies, tails");
+                    "route must be range, bets or, for plain samples of the add direction, tails");
 }
 
 static dpamp_status read_part(json_t *object, int direction, dpamp_tally *tally) {
@@ -140,7 +137,7 @@ static dpamp_status read_part(json_t *object, int direction, dpamp_tally *tally)
     }
     DPI_TRY(dpi_json_number(object, "range", &part->range));
     DPI_TRY(dpi_check_open_range("range", part->range, 0, INFINITY));
-    DPI_TRY(read_route(object, tally->plan, direction, part));
+    DPI_TRY(read_route(object, direction, part));
     uint64_t is_sampled = part->route != DPI_ROUTE_RANGE;
     DPI_TRY(
         read_limited(object, "samples", is_sampled, is_sampled * DPI_MAX_SAMPLES, &part->samples));

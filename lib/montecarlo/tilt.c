@@ -70,7 +70,8 @@ void dpi_tilt_as_star(dpi_drawing *state, double *log_weights) {
     const double growth = dpi_dummies_growth(&state->model->dummies, (uint64_t)order);
     double log_normalisers[DPI_LANES];
     set_factors(state, (const double[]){1, exp(power * growth)});
-    dpi_drawing_score(state, overlaps_with_drawn(state, power), log_normalisers);
+    dpi_columns_filter(state->source, state->workspace, overlaps_with_drawn(state, power));
+    dpi_drawing_score(state, state->workspace->factors, log_normalisers);
     dpi_drawing_add_tilted(state, (size_t)order);
     dpi_columns_filter(state->source, state->workspace, overlaps_with_drawn(state, 1));
     for (int lane = 0; lane < DPI_LANES; lane++) {

@@ -55,8 +55,9 @@ double dpi_sample_work(const dpi_model *model, const dpi_estimator *estimator) {
     const double filter = filter_work(model, bytes);
     const double table = table_work(model, estimator, bytes);
     const double score = filter + pass_work(model) * bytes * 0.06 + table;
-    double total = steps * (estimator->is_single ? 0.9 : 7) + score +
-                   (dpi_model_has_dummies(model) ? 6 * steps : 0);
+    const double normals = steps * (estimator->is_single ? 0.9 : 7);
+    const double counts = dpi_model_has_dummies(model) ? 6 * steps : 0;
+    double total = normals + score + (estimator->normal.shift > 0 ? normals + 0.3 * steps : counts);
     if (removes && estimator->order > 0) {
         total += 1.5 * (score + filter) + 2 * table * ceil(estimator->order / DPI_DRAWS_AT_ONCE);
     }

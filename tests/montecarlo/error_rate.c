@@ -2,6 +2,7 @@
 #include "montecarlo/confidence.h"
 #include "montecarlo/job.h"
 #include "montecarlo/procedure.h"
+#include "numeric/normal.h"
 #include "support/certificates.h"
 #include "support/test.h"
 
@@ -36,15 +37,14 @@ static dpamp_plan *tapped_plan(double sigma) {
     return plan;
 }
 
-/* The first plan attains its range bounds and has normal tails, so neither route has slack. */
-static double passing_share(int trial_kind, double sigma_factor, double failure) {
-    const int index = trial_kind % COUNT_OF(parts);
-    dpamp_plan *plan = (trial_kind < COUNT_OF(parts) ? one_step_plan : tapped_plan)(
-        forced_sigma(EPSILON, DELTA) * sigma_factor);
+/* Frees the plan. The normals that stand for its dummies are scaled by `shift_factor`. */
+static double share_that_passes(dpamp_plan *plan, int index, double failure, double shift_factor) {
     double sigma = dpamp_plan_sigma(plan);
     dpi_settings settings = {.context = dpi_context_or_default(NULL), .has_seed = true, .seed = 3};
     dpi_engine engine;
     ASSERT_OK(dpi_engine_prepare(&engine, &settings, plan));
+    dpi_model_aim_at(&engine.source.model, DELTA);
+    engine.source.model.normal.shift *= shift_factor;
     dpamp_direction direction = parts[index].direction;
     dpi_job job = {.query = {DPI_FIND_SIGMA, EPSILON, DELTA, sigma}, .failure = failure};
     job.parts[direction] =
@@ -64,6 +64,53 @@ static double passing_share(int trial_kind, double sigma_factor, double failure)
     dpamp_plan_free(plan);
     return (double)passes / TRIALS;
 }
+
+/* The first plan attains its range bounds and has normal tails, so neither route has slack. */
+static double passing_share(int trial_kind, double sigma_factor, double failure) {
+    dpamp_plan *plan = (trial_kind < COUNT_OF(parts) ? one_step_plan : tapped_plan)(
+        forced_sigma(EPSILON, DELTA) * sigma_factor);
+    return share_that_passes(plan, trial_kind % COUNT_OF(parts), failure, 1);
+}
+
+/* One step with dummies, at a multiple of the sigma that meets the budget in that direction. Given
+ * the count it is a Gaussian, whose epsilon the count's ratio moves. */
+static dpamp_plan *padded_plan(const dpi_count_law *law, dpamp_direction direction, double factor) {
+    const bool removes = direction == DPAMP_DIRECTION_REMOVE;
+    double low = 0.5;
+    double high = 20;
+    while (high - low > 1e-7) {
+        const double sigma = (low + high) / 2;
+        double delta = removes ? 0 : exp(dpi_count_law_log_mass(law, 0));
+        for (uint64_t count = 1; count < 300; count++) {
+            const double with = dpi_count_law_log_mass(law, count - 1);
+            const double without = dpi_count_law_log_mass(law, count);
+            const double loss = removes ? with - without : without - with;
+            delta += exp(removes ? with : without) * dpi_gaussian_delta(1 / sigma, EPSILON - loss);
+        }
+        *(delta > DELTA ? &low : &high) = sigma;
+    }
+    return sampled_plan((sampled_settings){"minsep-allocation", 1, 1, .dummies = law->mean,
+                                           .dummy_shape = law->shape, .sigma = factor * low});
+}
+
+START_TEST(the_error_rate_holds_with_dummies) {
+    static const dpi_count_law laws[] = {{DPAMP_DUMMIES_POISSON, 12, 0},
+                                         {DPAMP_DUMMIES_NEGATIVE_BINOMIAL, 20, 12}};
+    const dpi_count_law *law = &laws[_i / COUNT_OF(parts)];
+    const int index = _i % COUNT_OF(parts);
+    const dpamp_direction direction = parts[index].direction;
+    ASSERT_BETWEEN(share_that_passes(padded_plan(law, direction, 0.9999), index, FAILURE, 1), 0,
+                   FAILURE);
+    if (parts[index].route == DPI_ROUTE_BETS) {
+        ASSERT_BETWEEN(share_that_passes(padded_plan(law, direction, 1.4), index, FAILURE, 1), 0.95,
+                       1);
+    }
+    if (parts[index].route == DPI_ROUTE_BETS && direction == DPAMP_DIRECTION_ADD) {
+        ASSERT_BETWEEN(share_that_passes(padded_plan(law, direction, 0.9999), index, FAILURE, 0.3),
+                       1.5 * FAILURE, 1);
+    }
+}
+END_TEST
 
 START_TEST(a_sigma_that_is_too_small_passes_no_more_often_than_allowed) {
     ASSERT_BETWEEN(passing_share(_i, 0.9999, FAILURE), 0, FAILURE);
@@ -146,6 +193,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_test_that_asks_for_no_evidence_passes_too_often, 0,
                         2 * COUNT_OF(parts));
     tcase_add_loop_test(tests, a_sigma_that_is_large_enough_passes, 0, 2 * COUNT_OF(parts));
+    tcase_add_loop_test(tests, the_error_rate_holds_with_dummies, 0, 2 * COUNT_OF(parts));
     tcase_add_test(tests, the_tails_bound_a_delta_far_below_one_over_the_samples);
     tcase_add_test(tests, the_tails_bound_holds_where_a_normal_tail_is_subnormal);
     tcase_add_test(tests, the_classic_procedure_has_the_published_sample_count);

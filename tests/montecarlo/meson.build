@@ -2,6 +2,7 @@ suites += [
   'montecarlo/answers',
   'montecarlo/budget',
   'montecarlo/curves',
+  'montecarlo/dummy_normal',
   'montecarlo/error_rate',
   'montecarlo/estimators',
   'montecarlo/filter',
