@@ -87,7 +87,7 @@ static void train(const char *title, const dpamp_plan *plan, const settings *fla
         float width = j % SUBMODEL < INCOMING ? 0.07F : 1;
         weights[j] = width * (float)(erand48(public_seed) - 0.5);
     }
-    dpamp_run *run = start_run(flags, plan, data->count, PARAMETERS);
+    dpamp_run *run = start_run(flags, plan, data, PARAMETERS);
     printf("%s\n", title);
     print_plan(plan, flags);
     while (dpamp_run_step(run) < dpamp_plan_steps(plan)) {

@@ -16,8 +16,10 @@ int main(int argc, char **argv) {
     pictures data = load_pictures(flags.data, "train");
     float weights[PARAMETERS] = {0};
     uint64_t step = load_weights(&flags, weights);
-    dpamp_run *run = step > 0 ? resume_run(&flags, step, plan, data.count, NULL)
-                              : start_run(&flags, plan, data.count, PARAMETERS);
+    dpamp_run_options *options = options_for(&data);
+    dpamp_run *run = step > 0 ? resume_run(&flags, step, plan, data.count, options)
+                              : start_run(&flags, plan, &data, PARAMETERS);
+    dpamp_run_options_free(options);
     printf("starting at step %" PRIu64 "\n", step);
     print_plan(plan, &flags);
 

@@ -59,12 +59,12 @@ static void step_from_norms(dpamp_run *run, float *update) {
     check(dpamp_run_release_float(run, 0, PARAMETERS, sums, update));
 }
 
-static dpamp_run *resume(const char *path, const dpamp_plan *plan, uint64_t steps_released) {
+static dpamp_run *resume(const char *path, const dpamp_plan *plan,
+                         const dpamp_run_options *options) {
     dpamp_checkpoint *checkpoint = NULL;
     dpamp_run *run = NULL;
     check(dpamp_checkpoint_load(NULL, path, &checkpoint));
-    check(
-        dpamp_checkpoint_resume(checkpoint, steps_released, plan, RECORDS, PARAMETERS, NULL, &run));
+    check(dpamp_checkpoint_continue(checkpoint, NULL, plan, RECORDS, PARAMETERS, options, &run));
     dpamp_checkpoint_free(checkpoint);
     return run;
 }
@@ -87,13 +87,16 @@ int main(int argc, char **argv) {
     dpamp_plan *plan = NULL;
     dpamp_run *run = NULL;
     check(dpamp_plan_load(argv[1], &plan));
-    check(dpamp_run_create(plan, RECORDS, PARAMETERS, NULL, &run));
+    dpamp_run_options *options = NULL;
+    check(dpamp_run_options_create(&options));
+    check(dpamp_run_options_set_data_fingerprint(options, "two means", 9));
+    check(dpamp_run_create(plan, RECORDS, PARAMETERS, options, &run));
+    train(run, dpamp_plan_steps(plan) / 2, step_in_micro_batches);
     check(dpamp_run_save(run, argv[2]));
-    uint64_t half = dpamp_plan_steps(plan) / 2;
-    train(run, half, step_in_micro_batches);
     dpamp_run_free(run);
 
-    run = resume(argv[2], plan, half);
+    run = resume(argv[2], plan, options);
+    dpamp_run_options_free(options);
     train(run, dpamp_plan_steps(plan), step_from_norms);
     printf("means %.2f and %.2f, of 0.50 and 0.25\n", weights[0], weights[1]);
     dpamp_run_free(run);

@@ -30,23 +30,22 @@ static void share_key(const settings *flags, dpamp_run_options *options) {
 }
 
 /* The root's checkpoint resumes every rank, so all must be able to read the state's folder. */
-static dpamp_run *open_run(const settings *flags, const dpamp_plan *plan, uint64_t records,
+static dpamp_run *open_run(const settings *flags, const dpamp_plan *plan, const pictures *data,
                            range slice, float *weights) {
     uint64_t step = my_rank() == ROOT ? load_weights(flags, weights) : 0;
     MPI_Bcast(&step, 1, MPI_UINT64_T, ROOT, MPI_COMM_WORLD);
     MPI_Bcast(weights, PARAMETERS, MPI_FLOAT, ROOT, MPI_COMM_WORLD);
 
-    range mine = divide_among_ranks(records, flags->share);
-    dpamp_run_options *options = NULL;
+    range mine = divide_among_ranks(data->count, flags->share);
+    dpamp_run_options *options = options_for(data);
     dpamp_run *run = NULL;
-    check(dpamp_run_options_create(&options));
     check(dpamp_run_options_set_record_range(options, mine.first, mine.count));
     check(dpamp_run_options_set_slice(options, slice.first, slice.count));
     if (step > 0) {
-        run = resume_run(flags, step, plan, records, options);
+        run = resume_run(flags, step, plan, data->count, options);
     } else {
         share_key(flags, options);
-        check(dpamp_run_create(plan, records, PARAMETERS, options, &run));
+        check(dpamp_run_create(plan, data->count, PARAMETERS, options, &run));
     }
     dpamp_run_options_free(options);
     return run;
@@ -75,7 +74,7 @@ int main(int argc, char **argv) {
     pictures data = load_pictures(flags.data, "train");
     float weights[PARAMETERS] = {0};
     range slice = divide_among_ranks(PARAMETERS, flags.share);
-    dpamp_run *run = open_run(&flags, plan, data.count, slice, weights);
+    dpamp_run *run = open_run(&flags, plan, &data, slice, weights);
     if (my_rank() == ROOT) {
         printf("starting at step %" PRIu64 " on %d ranks\n", dpamp_run_step(run), rank_count());
         print_plan(plan, &flags);

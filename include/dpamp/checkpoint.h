@@ -1,5 +1,5 @@
 /** @file
- * Saves a run, and resumes it with the same batches and noise, bit for bit.
+ * Saves a run, and resumes it with the same batches.
  *
  * A checkpoint holds the run's key, so it is as secret as the data. It holds none of the host's
  * weights. A run can be saved only between steps: when all of its slice has been released.
@@ -59,15 +59,30 @@ DPAMP_API const dpamp_plan *dpamp_checkpoint_plan(const dpamp_checkpoint *checkp
  * have released more since. */
 DPAMP_API uint64_t dpamp_checkpoint_step(const dpamp_checkpoint *checkpoint);
 
-/** Resumes the saved run at `step`: the first step of which no rank has released anything to
- * anyone. Steps from the checkpoint's up to it are skipped, and count as spent.
+/** Lets the saved run go on from the checkpoint's step, with the same batches. The noise of the
+ * steps to come is drawn from a fresh key, which later checkpoints keep. So if steps that were lost
+ * had been seen, their noise does not cancel against that of their repeats. A run whose key came
+ * from a seed repeats its noise. `fresh_key` is NULL, or for ranks one new key that they share.
  *
- * The plan, the numbers of records and parameters, and any record ids or data fingerprint must be
- * the saved run's. So must the order of the records, which only ids or a fingerprint let this call
- * check. The key and what was spent come from the checkpoint. Range and slice may differ, so any
- * rank's checkpoint resumes any rank. Taps resume at any step at once; bands and buffers for
+ * The plan, the numbers of records and parameters, and any record ids, owners or data fingerprint
+ * must be the saved run's. A run with none of those three is refused if its schedule depends on the
+ * order of the records. The key and what was spent come from the checkpoint. Range and slice may
+ * differ, so any rank's checkpoint resumes any rank. Taps resume at once; bands and buffers for
  * another slice are replayed from step 0. `options` may be NULL. A checkpoint handle resumes one
  * run, and is refused after that. */
+DPAMP_API dpamp_status dpamp_checkpoint_continue(dpamp_checkpoint *checkpoint,
+                                                 const dpamp_key *fresh_key, const dpamp_plan *plan,
+                                                 uint64_t records, uint64_t parameters,
+                                                 const dpamp_run_options *options, dpamp_run **run);
+
+/** For a host that resumes a run on data that it did not name, and knows that each index stands for
+ * the same record as before. If that is wrong, so is the guarantee. */
+DPAMP_API dpamp_status dpamp_run_options_trust_data_order(dpamp_run_options *options);
+
+/** As dpamp_checkpoint_continue(), for a host that knows `step`: the first step of which no rank
+ * has released anything to anyone. The noise is the saved run's, bit for bit. Steps from the
+ * checkpoint's up to `step` are skipped, and count as spent. The checkpoint must not be older than
+ * the run's last dpamp_checkpoint_continue(). */
 DPAMP_API dpamp_status dpamp_checkpoint_resume(dpamp_checkpoint *checkpoint, uint64_t step,
                                                const dpamp_plan *plan, uint64_t records,
                                                uint64_t parameters,

@@ -8,7 +8,8 @@
  *
  * One step's noise on two different sums reveals their difference. So a handle releases each
  * coordinate exactly once a step, and after a fork only the process that next releases may go on.
- * Handles with one key and plan must cover disjoint slices or steps.
+ * Handles with one key and plan must cover disjoint slices or steps. That is checked among those
+ * made from one ::dpamp_key, unless it came from a seed.
  */
 #ifndef DPAMP_NOISE_H
 #define DPAMP_NOISE_H

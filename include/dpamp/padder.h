@@ -1,10 +1,11 @@
 /** @file
  * Adds dummies to a batch, shuffles it, and cuts it to the plan's maximum.
  *
- * The outcome depends only on the key, the plan, the step and the batch. Pad each step once for
- * release: two batches padded with one key and step get the same number of dummies, so their sizes
- * reveal the difference. Parties that pad their own batches therefore need their own keys. Ranks
- * that share a key use a ::dpamp_run, which gives each its part of one padded batch.
+ * The outcome depends only on the key, the plan, the step and the batch. Two batches padded with
+ * one key and step would get the same number of dummies, so their sizes would reveal the
+ * difference. A padder refuses that, and so do padders made from one secret ::dpamp_key, which
+ * keeps 8 bytes for each step. Parties that pad their own batches need their own keys. Ranks that
+ * share a key use a ::dpamp_run, which gives each its part of one padded batch.
  */
 #ifndef DPAMP_PADDER_H
 #define DPAMP_PADDER_H

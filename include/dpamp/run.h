@@ -50,9 +50,9 @@ DPAMP_API dpamp_status dpamp_run_options_set_record_range(dpamp_run_options *opt
 /** Gives the stable id of each record of the whole data set, as dpamp_sampler_set_ids() does. A
  * resumed run must be given the same ids in the same order.
  *
- * Without ids, a cyclic schedule draws each record's class from the key. "fixed", and a maximum
- * batch without dummies, take it from the index: their guarantee is then for zeroing a record's
- * gradients, and not for removing it. */
+ * Without ids, each record's class is drawn from the key. A maximum batch without dummies takes it
+ * from the index: the guarantee is then for zeroing a record's gradients, and not for removing it.
+ */
 DPAMP_API dpamp_status dpamp_run_options_set_record_ids(dpamp_run_options *options,
                                                         const uint64_t *ids, uint64_t count);
 
@@ -97,6 +97,13 @@ DPAMP_API uint64_t dpamp_run_step(const dpamp_run *run);
 /** Begins the next step, and gives its `count` slots, each a record's index or ::DPAMP_DUMMY. They
  * are padded and cut as the plan says, and last until the next step begins. */
 DPAMP_API dpamp_status dpamp_run_next_batch(dpamp_run *run, const int64_t **slots, uint64_t *count);
+
+/** Gives each of `count` slots from slot `first` a secret seed for its own randomness in this step,
+ * such as dropout and augmentation. It depends only on the key, the step and the slot's record. One
+ * generator for a whole batch would let a record change the draws of all that follow it. `seeds`
+ * may be NULL if `count` is 0. */
+DPAMP_API dpamp_status dpamp_run_slot_seeds(const dpamp_run *run, uint64_t first, uint64_t count,
+                                            uint64_t *seeds);
 
 /** Gives the submodel that a slot trains in this step: 0 if the plan has no split. Dummies have one
  * too. A plan with dropout is refused. */

@@ -40,10 +40,11 @@ DPAMP_API dpamp_status dpamp_sampler_set_range(dpamp_sampler *sampler, uint64_t 
 
 /** Gives the stable id of each record of the whole data set, whatever the range, so `count` is its
  * number of records. In "fixed" and the cyclic schedules a record's public class is its id modulo
- * the number of classes; other schedules ignore ids. The default id is the index, so without ids
- * their guarantee is for zeroing a record's gradients, and not for removing it, which would
- * renumber the others. A plan with a maximum batch and no dummies needs classes whose sizes differ
- * by at most 1. */
+ * the number of classes; other schedules ignore ids. An id must not change when another record is
+ * removed, so an index is no id. Without ids, each record's class is drawn from the key.
+ *
+ * A plan with a maximum batch and no dummies needs classes whose sizes differ by at most 1. Without
+ * ids it takes them from the indices, and its guarantee is for zeroing a record's gradients. */
 DPAMP_API dpamp_status dpamp_sampler_set_ids(dpamp_sampler *sampler, const uint64_t *ids,
                                              uint64_t count);
 

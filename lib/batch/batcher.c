@@ -28,7 +28,7 @@ static dpamp_status fill(dpi_batcher *batcher, const dpamp_context *context, con
     if (owners != NULL && dpi_roster_ids(batcher->roster) != NULL) {
         DPI_TRY(dpamp_sampler_set_ids(batcher->sampler, dpi_roster_ids(batcher->roster), sampled));
     }
-    return dpamp_padder_create(context, plan, key, &batcher->padder);
+    return dpi_padder_create(context, plan, key, &batcher->padder);
 }
 
 dpamp_status dpi_batcher_create(const dpamp_context *context, const dpamp_plan *plan,
@@ -81,8 +81,12 @@ const dpi_roster *dpi_batcher_roster(const dpi_batcher *batcher) {
     return batcher->roster;
 }
 
-void dpi_batcher_draw_classes(dpi_batcher *batcher, const dpamp_plan *plan, const dpamp_key *key) {
-    dpi_sampler_draw_classes(batcher->sampler, plan, key);
+bool dpi_batcher_draws_classes(const dpi_batcher *batcher) {
+    return dpi_sampler_draws_classes(batcher->sampler);
+}
+
+void dpi_batcher_use_indices(dpi_batcher *batcher) {
+    dpi_sampler_use_indices(batcher->sampler);
 }
 
 dpamp_status dpi_batcher_draw(dpi_batcher *batcher, uint64_t step, dpi_batch *batch) {

@@ -37,8 +37,9 @@ dpamp_status dpi_batcher_set_physical_size(dpi_batcher *batcher, uint64_t size);
 /* NULL without owners. */
 const dpi_roster *dpi_batcher_roster(const dpi_batcher *batcher);
 
-/* See dpi_sampler_draw_classes. */
-void dpi_batcher_draw_classes(dpi_batcher *batcher, const dpamp_plan *plan, const dpamp_key *key);
+/* See sampler.h. */
+bool dpi_batcher_draws_classes(const dpi_batcher *batcher);
+void dpi_batcher_use_indices(dpi_batcher *batcher);
 
 /* Any step of the plan, in any order. With dummies or a maximum, each rank samples all records. */
 dpamp_status dpi_batcher_draw(dpi_batcher *batcher, uint64_t step, dpi_batch *batch);

@@ -7,6 +7,7 @@
 #include "plan/plan.h"
 
 #include <inttypes.h>
+#include <sodium.h>
 #include <string.h>
 
 #define MAX_PHYSICAL_SIZE UINT64_C(1000000000)
@@ -16,7 +17,8 @@ typedef enum stream_use {
     FOR_COUNT = 0,
     FOR_ORDER = 1,
     FOR_OWNERS = 2,
-    FOR_MERGED_POOL = 3
+    FOR_MERGED_POOL = 3,
+    FOR_LATER_BITS = 4
 } stream_use;
 
 /* A handle that could do both would let a party cut its own pool. */
@@ -29,6 +31,8 @@ typedef enum padder_role {
 struct dpamp_padder {
     dpamp_context context;
     dpamp_key key;
+    uint8_t plan_hash[DPAMP_PLAN_HASH_BYTES];
+    dpi_key_uses *uses; /* NULL without dummies, and within a run, which pads each step once */
     uint64_t steps;
     dpi_count_law dummies; /* this party's */
     bool draws_shares;
@@ -48,18 +52,15 @@ struct dpamp_padder {
     uint64_t padded_count;
 };
 
-dpamp_status dpamp_padder_create(const dpamp_context *context, const dpamp_plan *plan,
-                                 const dpamp_key *key, dpamp_padder **padder) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(plan);
-    DPI_REQUIRE(key);
-    DPI_REQUIRE(padder);
+dpamp_status dpi_padder_create(const dpamp_context *context, const dpamp_plan *plan,
+                               const dpamp_key *key, dpamp_padder **padder) {
     dpamp_padder *created = DPI_NEW(dpamp_padder, 1);
     if (created == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
     created->context = dpi_context_or_default(context);
     created->key = dpi_key_derive(key, plan->hash, "dummies");
+    memcpy(created->plan_hash, plan->hash, sizeof plan->hash);
     created->steps = plan->shape.steps * plan->shape.epochs;
     created->draws_shares = plan->honest_parties > 0;
     created->is_share_partial = plan->honest_parties > 1;
@@ -67,6 +68,25 @@ dpamp_status dpamp_padder_create(const dpamp_context *context, const dpamp_plan 
                            ? dpi_count_law_share(&plan->dummies, plan->honest_parties)
                            : plan->dummies;
     created->max_batch = plan->max_batch > 0 ? plan->max_batch : UINT64_MAX;
+    *padder = created;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_padder_create(const dpamp_context *context, const dpamp_plan *plan,
+                                 const dpamp_key *key, dpamp_padder **padder) {
+    DPI_STANDARD_ARITHMETIC;
+    DPI_REQUIRE(plan);
+    DPI_REQUIRE(key);
+    DPI_REQUIRE(padder);
+    dpamp_padder *created = NULL;
+    DPI_TRY(dpi_padder_create(context, plan, key, &created));
+    if (plan->dummies.kind != DPAMP_DUMMIES_NONE) {
+        created->uses = key->uses != NULL ? dpi_key_uses_share(key->uses) : dpi_key_uses_create();
+        if (created->uses == NULL) {
+            dpamp_padder_free(created);
+            return DPAMP_OUT_OF_MEMORY;
+        }
+    }
     *padder = created;
     return DPAMP_OK;
 }
@@ -79,6 +99,7 @@ static void free_slots(int64_t *slots, double *weights, atomic_uchar *marks, uin
 
 void dpamp_padder_free(dpamp_padder *padder) {
     if (padder != NULL) {
+        dpi_key_uses_free(padder->uses);
         dpi_slots_free(&padder->pool);
         free_slots(padder->slots, padder->weights, padder->marks, padder->capacity);
     }
@@ -223,11 +244,23 @@ static dpamp_status copy_to_pool(dpi_slots *pool, const int64_t *records) {
 }
 
 static uint64_t draw_dummies(const dpamp_padder *padder, uint64_t step) {
-    dpi_stream stream;
-    open_stream(padder, step, FOR_COUNT, &stream);
-    uint64_t dummies = dpi_count_law_draw(&padder->dummies, &stream);
-    dpi_stream_wipe(&stream);
+    dpi_count_streams streams;
+    open_stream(padder, step, FOR_COUNT, &streams.leading);
+    open_stream(padder, step, FOR_LATER_BITS, &streams.later);
+    uint64_t dummies = dpi_count_law_draw(&padder->dummies, &streams);
+    sodium_memzero(&streams, sizeof streams);
     return dummies;
+}
+
+static dpamp_status claim_dummies(const dpamp_padder *padder, uint64_t step) {
+    if (padder->uses == NULL) {
+        return DPAMP_OK;
+    }
+    uint64_t digest[crypto_generichash_BYTES_MIN / sizeof(uint64_t)];
+    crypto_generichash((uint8_t *)digest, sizeof digest, (const uint8_t *)padder->pool.items,
+                       padder->pool.count * sizeof *padder->pool.items, padder->key.bytes,
+                       sizeof padder->key.bytes);
+    return dpi_key_claim_dummies(padder->uses, padder->plan_hash, step, digest[0]);
 }
 
 static dpamp_status check_role(const dpamp_padder *padder, padder_role role) {
@@ -261,6 +294,7 @@ dpamp_status dpamp_padder_pad(dpamp_padder *padder, uint64_t step, const int64_t
     DPI_TRY(check_role(padder, PADS_A_SHARE));
     DPI_TRY(start_pool(padder, step, "count", count));
     DPI_TRY(copy_to_pool(&padder->pool, records));
+    DPI_TRY(claim_dummies(padder, step));
     uint64_t dummies = draw_dummies(padder, step);
     /* A share hides too little for a party's own pool to be cut. */
     uint64_t kept =

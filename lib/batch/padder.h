@@ -4,6 +4,10 @@
 #include <dpamp/padder.h>
 #include <stdatomic.h>
 
+/* As dpamp_padder_create, for a caller that pads each step over one batch only. */
+dpamp_status dpi_padder_create(const dpamp_context *context, const dpamp_plan *plan,
+                               const dpamp_key *key, dpamp_padder **padder);
+
 /* Makes the padder give only the part of each batch that batcher.h describes for the records
  * `first` to `end - 1` of `records`. Its padded count stays that of the whole batch. */
 void dpi_padder_set_part(dpamp_padder *padder, uint64_t first, uint64_t end, uint64_t records);

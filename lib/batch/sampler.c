@@ -10,7 +10,7 @@
 #include <inttypes.h>
 
 struct dpamp_sampler {
-    dpi_source source;
+    dpi_sampler_source source;
     bool is_accounted_directly; /* so the guarantee holds for the plan's sizes only */
     dpi_block_law block_law;
     dpi_epoch_cache cache;
@@ -40,15 +40,27 @@ static bool is_accounted_directly(const dpamp_plan *plan) {
     return plan->max_batch > 0 && plan->dummies.kind == DPAMP_DUMMIES_NONE;
 }
 
-bool dpi_can_draw_classes(const dpamp_plan *plan) {
-    return plan->schedule->public_classes == dpi_shape_separation && plan->shape.separation > 1 &&
-           !is_accounted_directly(plan) && plan->people.examples_per_slot == 0;
+static uint64_t class_count(const dpamp_plan *plan) {
+    return plan->schedule->public_classes != NULL ? plan->schedule->public_classes(&plan->shape)
+                                                  : 1;
 }
 
-void dpi_sampler_draw_classes(dpamp_sampler *sampler, const dpamp_plan *plan,
-                              const dpamp_key *key) {
-    sampler->source.has_drawn_classes = true;
-    sampler->source.class_key = dpi_key_derive(key, plan->hash, "classes");
+bool dpi_can_draw_classes(const dpamp_plan *plan) {
+    return class_count(plan) > 1 && !is_accounted_directly(plan);
+}
+
+bool dpi_sampler_draws_classes(const dpamp_sampler *sampler) {
+    return sampler->source.has_drawn_classes;
+}
+
+void dpi_sampler_use_indices(dpamp_sampler *sampler) {
+    sampler->source.has_drawn_classes = false;
+}
+
+/* Epochs are drawn independently, and so are the steps of a Poisson schedule with one class. */
+bool dpi_depends_on_order(const dpamp_plan *plan, uint64_t step) {
+    return step % plan->shape.steps != 0 &&
+           (plan->schedule->step_probability == NULL || class_count(plan) > 1);
 }
 
 dpamp_status dpamp_sampler_create(const dpamp_context *context, const dpamp_plan *plan,
@@ -70,17 +82,16 @@ dpamp_status dpamp_sampler_create(const dpamp_context *context, const dpamp_plan
         return DPAMP_OUT_OF_MEMORY;
     }
     const dpi_schedule *schedule = plan->schedule;
-    created->source = (dpi_source){
+    created->source = (dpi_sampler_source){
         .context = dpi_context_or_default(context),
         .schedule = schedule,
         .shape = plan->shape,
         .key = dpi_key_derive(key, plan->hash, "batches"),
-        .classes = {.records = records, .count = 1},
+        .classes = {.records = records, .count = class_count(plan)},
+        .has_drawn_classes = dpi_can_draw_classes(plan),
+        .class_key = dpi_key_derive(key, plan->hash, "classes"),
         .end = records,
     };
-    if (schedule->public_classes != NULL) {
-        created->source.classes.count = schedule->public_classes(&plan->shape);
-    }
     if (schedule->step_probability != NULL) {
         created->block_law = dpi_block_law_for(schedule->step_probability(&plan->shape));
     }
@@ -158,6 +169,7 @@ dpamp_status dpamp_sampler_set_ids(dpamp_sampler *sampler, const uint64_t *ids, 
     dpi_epoch_cache_drop(&sampler->cache);
     dpi_classes_free(classes);
     *classes = sorted;
+    sampler->source.has_drawn_classes = false;
     return DPAMP_OK;
 }
 
@@ -167,7 +179,7 @@ dpamp_status dpamp_sampler_batch(dpamp_sampler *sampler, uint64_t step, const in
     DPI_REQUIRE(sampler);
     DPI_REQUIRE(records);
     DPI_REQUIRE(count);
-    const dpi_source *source = &sampler->source;
+    const dpi_sampler_source *source = &sampler->source;
     DPI_TRY(dpi_check_batch_step(step, source->shape.steps * source->shape.epochs));
     DPI_TRY(source->schedule->step_probability != NULL
                 ? dpi_draw_by_step(source, &sampler->block_law, step, &sampler->batch)
@@ -181,7 +193,7 @@ dpamp_status dpamp_sampler_expected_sizes(const dpamp_sampler *sampler, double *
                                           uint64_t count) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(sampler);
-    const dpi_source *source = &sampler->source;
+    const dpi_sampler_source *source = &sampler->source;
     uint64_t steps = source->shape.steps;
     if (count != steps * source->shape.epochs) {
         return DPI_FAIL(DPAMP_INVALID, "count",
@@ -197,7 +209,8 @@ dpamp_status dpamp_sampler_expected_sizes(const dpamp_sampler *sampler, double *
     for (uint64_t step = 0; step < steps; step++) {
         uint64_t members = dpi_classes_members_below(classes, step % classes->count, source->end) -
                            dpi_classes_members_below(classes, step % classes->count, source->first);
-        sizes[step] *= (double)classes->count * (double)members;
+        sizes[step] *= source->has_drawn_classes ? (double)(source->end - source->first)
+                                                 : (double)classes->count * (double)members;
     }
     for (uint64_t step = steps; step < count; step++) {
         sizes[step] = sizes[step - steps];

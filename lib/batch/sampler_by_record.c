@@ -45,13 +45,13 @@ typedef struct tile_draft {
     dpi_class_block class_block;
 } tile_draft;
 
-static uint64_t period_of(const dpi_source *source) {
+static uint64_t period_of(const dpi_sampler_source *source) {
     const dpi_schedule *schedule = source->schedule;
     return schedule->period != NULL ? schedule->period(&source->shape) : source->shape.steps;
 }
 
 /* One step a period, with flat marginals and no classes, can only be a uniform step. */
-static bool takes_one_uniform_step(const dpi_source *source) {
+static bool takes_one_uniform_step(const dpi_sampler_source *source) {
     return source->shape.participations * period_of(source) == source->shape.steps &&
            source->schedule->marginals == dpi_shape_flat_marginals && source->classes.count == 1;
 }
@@ -68,13 +68,13 @@ static void append_uniform_steps(tile_draft *draft, uint32_t owner, uint32_t rec
     draft->count += records;
 }
 
-static uint32_t append_drawn_steps(const dpi_source *source, tile_draft *draft, uint32_t owner,
-                                   uint32_t records) {
+static uint32_t append_drawn_steps(const dpi_sampler_source *source, tile_draft *draft,
+                                   uint32_t owner, uint32_t records) {
     size_t count = draft->count;
     uint32_t done = 0;
     for (; done < records && count < draft->full; done++) {
         uint64_t public_class =
-            dpi_source_class_of(source, draft->next_record + done, &draft->class_block);
+            dpi_class_of_record(source, draft->next_record + done, &draft->class_block);
         size_t end = count + source->schedule->draw(&source->shape, public_class, &draft->stream,
                                                     draft->steps + count);
         for (; count < end; count++) {
@@ -86,7 +86,7 @@ static uint32_t append_drawn_steps(const dpi_source *source, tile_draft *draft, 
 }
 
 /* Draws the next records, until the draft is full or has reached record `end`. */
-static void fill_draft(const dpi_source *source, tile_draft *draft, uint64_t end) {
+static void fill_draft(const dpi_sampler_source *source, tile_draft *draft, uint64_t end) {
     uint64_t first = draft->next_record;
     end = dpi_smaller(end, first + MOST_TILE_RECORDS);
     draft->count = 0;
@@ -142,7 +142,8 @@ static dpi_tile *sort_draft(const tile_draft *draft, uint64_t first_record) {
 }
 
 /* A range that begins within a stream's records draws the earlier ones too, and drops them. */
-static dpamp_status draw_tiles(const dpi_source *source, tile_draft *draft, dpi_tile **link) {
+static dpamp_status draw_tiles(const dpi_sampler_source *source, tile_draft *draft,
+                               dpi_tile **link) {
     draft->next_record = source->first / RECORDS_IN_STREAM * RECORDS_IN_STREAM;
     while (draft->next_record < source->first) {
         fill_draft(source, draft, source->first);
@@ -164,7 +165,7 @@ static dpamp_status draw_tiles(const dpi_source *source, tile_draft *draft, dpi_
     }
 }
 
-static dpamp_status size_draft(const dpi_source *source, tile_draft *draft) {
+static dpamp_status size_draft(const dpi_sampler_source *source, tile_draft *draft) {
     double records = (double)(source->end - source->first);
     double period = (double)draft->period;
     double entries = records * source->shape.rate * period;
@@ -177,7 +178,8 @@ static dpamp_status size_draft(const dpi_source *source, tile_draft *draft) {
     return dpi_check_memory(&source->context, "an epoch's batches", words * sizeof(uint32_t));
 }
 
-static dpamp_status draw_epoch(const dpi_source *source, uint64_t epoch, dpi_epoch_cache *cache) {
+static dpamp_status draw_epoch(const dpi_sampler_source *source, uint64_t epoch,
+                               dpi_epoch_cache *cache) {
     tile_draft draft = {.epoch = epoch, .period = period_of(source)};
     DPI_TRY(size_draft(source, &draft));
     dpi_epoch_cache_drop(cache);
@@ -219,7 +221,7 @@ static size_t widen(const dpi_tile *tile, uint64_t phase, bool is_last, int64_t 
     return count;
 }
 
-static dpamp_status gather(const dpi_source *source, const dpi_tile *tiles, uint64_t step,
+static dpamp_status gather(const dpi_sampler_source *source, const dpi_tile *tiles, uint64_t step,
                            dpi_slots *batch) {
     uint64_t period = period_of(source);
     uint64_t phase = step % period;
@@ -235,8 +237,8 @@ static dpamp_status gather(const dpi_source *source, const dpi_tile *tiles, uint
     return DPAMP_OK;
 }
 
-dpamp_status dpi_draw_by_record(const dpi_source *source, dpi_epoch_cache *cache, uint64_t step,
-                                dpi_slots *batch) {
+dpamp_status dpi_draw_by_record(const dpi_sampler_source *source, dpi_epoch_cache *cache,
+                                uint64_t step, dpi_slots *batch) {
     uint64_t epoch = step / source->shape.steps;
     if (cache->tiles == NULL || cache->epoch != epoch) {
         DPI_TRY(draw_epoch(source, epoch, cache));

@@ -16,8 +16,8 @@ typedef struct dpi_epoch_cache {
     uint64_t epoch;
 } dpi_epoch_cache;
 
-dpamp_status dpi_draw_by_record(const dpi_source *source, dpi_epoch_cache *cache, uint64_t step,
-                                dpi_slots *batch);
+dpamp_status dpi_draw_by_record(const dpi_sampler_source *source, dpi_epoch_cache *cache,
+                                uint64_t step, dpi_slots *batch);
 
 void dpi_epoch_cache_drop(dpi_epoch_cache *cache);
 

@@ -54,7 +54,7 @@ typedef struct step_draw {
     uint32_t offsets[DPI_MOST_IN_BLOCK];
 } step_draw;
 
-static void keep_in_range(const dpi_source *source, step_draw *draw, uint64_t block_start,
+static void keep_in_range(const dpi_sampler_source *source, step_draw *draw, uint64_t block_start,
                           uint32_t count, dpi_slots *batch) {
     int64_t *next = batch->items + batch->count;
     for (uint32_t i = 0; i < count; i++) {
@@ -64,7 +64,7 @@ static void keep_in_range(const dpi_source *source, step_draw *draw, uint64_t bl
         }
         if (!source->has_drawn_classes) {
             *next++ = (int64_t)dpi_classes_member(&source->classes, draw->public_class, position);
-        } else if (dpi_source_class_of(source, position, &draw->class_block) ==
+        } else if (dpi_class_of_record(source, position, &draw->class_block) ==
                    draw->public_class) {
             *next++ = (int64_t)position;
         }
@@ -73,8 +73,8 @@ static void keep_in_range(const dpi_source *source, step_draw *draw, uint64_t bl
 }
 
 /* A range that begins within a stream's blocks draws the earlier ones too, and drops them. */
-static dpamp_status draw_blocks(const dpi_source *source, const dpi_block_law *law, uint64_t step,
-                                step_draw *draw, dpi_slots *batch) {
+static dpamp_status draw_blocks(const dpi_sampler_source *source, const dpi_block_law *law,
+                                uint64_t step, step_draw *draw, dpi_slots *batch) {
     uint64_t block = draw->first / law->size / BLOCKS_IN_STREAM * BLOCKS_IN_STREAM;
     for (; block * law->size < draw->end; block++) {
         if (block % BLOCKS_IN_STREAM == 0) {
@@ -88,8 +88,8 @@ static dpamp_status draw_blocks(const dpi_source *source, const dpi_block_law *l
     return DPAMP_OK;
 }
 
-dpamp_status dpi_draw_by_step(const dpi_source *source, const dpi_block_law *law, uint64_t step,
-                              dpi_slots *batch) {
+dpamp_status dpi_draw_by_step(const dpi_sampler_source *source, const dpi_block_law *law,
+                              uint64_t step, dpi_slots *batch) {
     step_draw draw = {.public_class = step % source->classes.count};
     draw.first = dpi_classes_members_below(&source->classes, draw.public_class, source->first);
     draw.end = dpi_classes_members_below(&source->classes, draw.public_class, source->end);

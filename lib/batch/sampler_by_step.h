@@ -22,7 +22,7 @@ typedef struct dpi_block_law {
 
 dpi_block_law dpi_block_law_for(double probability);
 
-dpamp_status dpi_draw_by_step(const dpi_source *source, const dpi_block_law *law, uint64_t step,
-                              dpi_slots *batch);
+dpamp_status dpi_draw_by_step(const dpi_sampler_source *source, const dpi_block_law *law,
+                              uint64_t step, dpi_slots *batch);
 
 #endif

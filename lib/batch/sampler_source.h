@@ -6,7 +6,7 @@
 #include "batch/sampler_classes.h"
 #include "schedule/schedule.h"
 
-typedef struct dpi_source {
+typedef struct dpi_sampler_source {
     dpamp_context context;
     const dpi_schedule *schedule;
     dpi_shape shape;
@@ -16,9 +16,9 @@ typedef struct dpi_source {
     dpamp_key class_key;
     uint64_t first; /* the range is from this record */
     uint64_t end;   /* up to this one, without it */
-} dpi_source;
+} dpi_sampler_source;
 
-static inline uint64_t dpi_source_class_of(const dpi_source *source, uint64_t record,
+static inline uint64_t dpi_class_of_record(const dpi_sampler_source *source, uint64_t record,
                                            dpi_class_block *block) {
     return source->has_drawn_classes
                ? dpi_drawn_class(&source->class_key, source->classes.count, record, block)

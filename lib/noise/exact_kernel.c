@@ -83,11 +83,12 @@ void DPI_KERNEL(dpi_tier1_add_draw)(dpi_draw draw, dpi_rough_tile *rough) {
     }
 }
 
-void DPI_KERNEL(dpi_tier1_tile)(const dpamp_key *key, const dpi_draw *draws, size_t draw_count,
-                                float floor, uint64_t step, uint64_t tile, dpi_rough_tile *rough) {
+void DPI_KERNEL(dpi_tier1_tile)(const dpi_noise_source *source, const dpi_draw *draws,
+                                size_t draw_count, float floor, uint64_t step, uint64_t tile,
+                                dpi_rough_tile *rough) {
     dpi_words input[DPI_CHACHA_STATE_WORDS];
     counters blocks;
-    dpi_chacha_start(input, key, 0);
+    const dpamp_key *key = NULL;
     count_tile(tile, &blocks);
     for (size_t pair = 0; pair < DPI_TILE_PAIRS; pair++) {
         for (size_t i = 0; i < DPI_TILE_COLUMNS; i++) {
@@ -96,6 +97,10 @@ void DPI_KERNEL(dpi_tier1_tile)(const dpamp_key *key, const dpi_draw *draws, siz
         }
     }
     for (size_t k = draw_count; k-- > 0;) {
+        if (key != dpi_step_key(source, step - draws[k].lag)) {
+            key = dpi_step_key(source, step - draws[k].lag);
+            dpi_chacha_start(input, key, 0);
+        }
         draw_words(input, dpi_uniform_nonce(step - draws[k].lag, 0), &blocks, DPI_TILE_COLUMNS,
                    rough->words, &rough->sums);
         dpi_prefetch_some(&rough->sums);

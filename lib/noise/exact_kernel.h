@@ -5,8 +5,8 @@
 #include "base/cpu.h"
 #include "noise/cells.h"
 #include "noise/prefetch.h"
+#include "noise/source.h"
 #include "noise/tier1.h"
-#include "random/key.h"
 
 enum {
     DPI_SCATTERED = 32 /* coordinates that go to tier 2 together */
@@ -26,7 +26,7 @@ typedef struct dpi_rough_tile {
 DPI_DECLARE_KERNEL(void, dpi_tier1_add_draw, dpi_draw draw, dpi_rough_tile *rough);
 
 /* The errors start from `floor`. */
-DPI_DECLARE_KERNEL(void, dpi_tier1_tile, const dpamp_key *key, const dpi_draw *draws,
+DPI_DECLARE_KERNEL(void, dpi_tier1_tile, const dpi_noise_source *source, const dpi_draw *draws,
                    size_t draw_count, float floor, uint64_t step, uint64_t tile,
                    dpi_rough_tile *rough);
 

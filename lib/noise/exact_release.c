@@ -9,7 +9,8 @@ void dpi_exact_normals(const dpi_noise_source *source, uint64_t step, dpi_range 
                        double *normals) {
     double whole[DPI_TILE];
     DPI_DISPATCH(source->context.isa, dpi_tier2_tile)
-    (&source->key, step, part.first / DPI_TILE, part.count == DPI_TILE ? normals : whole);
+    (dpi_step_key(source, step), step, part.first / DPI_TILE,
+     part.count == DPI_TILE ? normals : whole);
     if (part.count < DPI_TILE) {
         memcpy(normals, whole + part.first % DPI_TILE, part.count * sizeof *normals);
         sodium_memzero(whole, sizeof whole);
@@ -63,8 +64,9 @@ static void redraw_in_tier2(const exact_job *job, workspace *work) {
     const dpi_noise_source *source = job->release->source;
     memset(work->doubts.noise, 0, sizeof work->doubts.noise);
     for (const dpi_draw *draw = job->exact->draws; draw < job->exact->draws + job->draws; draw++) {
+        uint64_t step = job->release->step - draw->lag;
         DPI_DISPATCH(source->context.isa, dpi_tier2_scattered)
-        (&source->key, job->release->step - draw->lag, work->doubts.coordinates, work->doubts.count,
+        (dpi_step_key(source, step), step, work->doubts.coordinates, work->doubts.count,
          work->normals);
         for (size_t i = 0; i < work->doubts.count; i++) {
             work->doubts.noise[i] += draw->weight * work->normals[i];
@@ -123,7 +125,7 @@ static const double *decide_in_tier1(const exact_job *job, dpi_range part, works
     const dpi_noise_source *source = job->release->source;
     work->noise.rough.sums = upcoming_sums(job, part);
     DPI_DISPATCH(source->context.isa, dpi_tier1_tile)
-    (&source->key, job->exact->draws, job->draws, job->exact->tier1_floor, job->release->step,
+    (source, job->exact->draws, job->draws, job->exact->tier1_floor, job->release->step,
      part.first / DPI_TILE, &work->noise.rough);
     dpi_prefetch_all(upcoming_update(job, part));
     const double *sums = read_tile(job, part, work->sums);

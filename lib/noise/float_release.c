@@ -7,7 +7,8 @@
 
 void dpi_float_normals(const dpi_noise_source *source, uint64_t step, dpi_range part,
                        double *normals) {
-    dpi_gaussian_fill(source->context.isa, &source->key, step, part.first, part.count, normals);
+    dpi_gaussian_fill(source->context.isa, dpi_step_key(source, step), step, part.first, part.count,
+                      normals);
 }
 
 static void release_stretch(const void *shared, dpi_range stretch, uint64_t worker) {

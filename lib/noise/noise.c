@@ -7,6 +7,7 @@
 #include "noise/replay.h"
 #include "plan/plan.h"
 
+#include <endian.h>
 #include <inttypes.h>
 
 static dpamp_status check_plan(const dpamp_plan *plan, uint64_t step) {
@@ -27,8 +28,27 @@ uint64_t dpi_noise_state_rows(const dpamp_plan *plan) {
     return plan->strategy->family->state_rows(plan->strategy->terms);
 }
 
-static dpamp_status start(dpamp_noise *noise, const dpamp_plan *plan, dpi_range slice,
-                          uint64_t step, dpi_history *saved) {
+static dpamp_status derive_keys(const dpamp_key *key, const dpamp_plan *plan,
+                                dpi_noise_source *source) {
+    source->key = dpi_key_derive(key, plan->hash, "noise");
+    source->later_keys = DPI_NEW(dpi_later_key, key->renewals.count);
+    if (source->later_keys == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    source->later_count = key->renewals.count;
+    for (uint64_t i = 0; i < source->later_count; i++) {
+        const dpi_renewal *renewal = &key->renewals.items[i];
+        dpi_later_key *later = &source->later_keys[i];
+        later->step = le64toh(renewal->step);
+        DPI_TRY(dpi_key_from_bytes(renewal->bytes, &later->key));
+        later->key = dpi_key_derive(&later->key, plan->hash, "noise");
+    }
+    return DPAMP_OK;
+}
+
+static dpamp_status start(dpamp_noise *noise, const dpamp_plan *plan, const dpamp_key *key,
+                          dpi_range slice, uint64_t step, dpi_history *saved) {
+    DPI_TRY(derive_keys(key, plan, &noise->source));
     DPI_TRY(dpamp_plan_copy(plan, &noise->plan));
     noise->source.strategy = noise->plan->strategy;
     noise->source.draw = dpi_float_normals;
@@ -60,11 +80,10 @@ dpamp_status dpi_noise_resume(const dpamp_context *context, const dpamp_plan *pl
         return DPAMP_OUT_OF_MEMORY;
     }
     created->source.context = dpi_context_or_default(context);
-    created->source.key = dpi_key_derive(key, plan->hash, "noise");
     created->source.kind = dpi_noise_kind_for(plan->strategy);
     created->divisor = plan->divisor;
     created->output_scale = 1;
-    dpamp_status status = start(created, plan, slice, step, saved);
+    dpamp_status status = start(created, plan, key, slice, step, saved);
     if (status != DPAMP_OK) {
         dpamp_noise_free(created);
         return status;
@@ -80,7 +99,17 @@ dpamp_status dpamp_noise_create(const dpamp_context *context, const dpamp_plan *
     DPI_REQUIRE(plan);
     DPI_REQUIRE(key);
     DPI_REQUIRE(noise);
-    return dpi_noise_resume(context, plan, key, (dpi_range){first, count}, step, NULL, noise);
+    const dpi_noise_claim claim = {plan->hash, {first, count}, .steps = {step, 1}};
+    dpamp_noise *created = NULL;
+    DPI_TRY(dpi_noise_resume(context, plan, key, claim.slice, step, NULL, &created));
+    created->uses = dpi_key_uses_share(key->uses);
+    dpamp_status status = dpi_key_claim_noise(created->uses, claim, &created->use);
+    if (status != DPAMP_OK) {
+        dpamp_noise_free(created);
+        return status;
+    }
+    *noise = created;
+    return DPAMP_OK;
 }
 
 void dpamp_noise_free(dpamp_noise *noise) {
@@ -88,6 +117,9 @@ void dpamp_noise_free(dpamp_noise *noise) {
         if (noise->offload != NULL) {
             noise->offload->noise = NULL;
         }
+        dpi_key_uses_free(noise->uses);
+        dpi_free_secret(noise->source.later_keys,
+                        noise->source.later_count * sizeof(dpi_later_key));
         dpamp_plan_free(noise->plan);
         dpi_exact_free(&noise->exact);
         dpi_history_free(&noise->history);
@@ -158,6 +190,7 @@ dpamp_status dpamp_noise_next_step(dpamp_noise *noise, uint64_t padded_count) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(noise);
     DPI_TRY(dpi_noise_check_next_step(noise));
+    DPI_TRY(dpi_key_claim_step(noise->uses, noise->use, noise->history.steps));
     noise->has_begun = true;
     dpi_fork_guard_raise_steps(&noise->guard, ++noise->history.steps);
     dpi_coverage_restart(&noise->released, noise->history.slice);
@@ -188,10 +221,7 @@ dpamp_status dpi_noise_check_release(dpamp_noise *noise, dpi_range range,
     }
     const void *update = arrays.update;
     DPI_REQUIRE(update);
-    /* Release 0.1.0 took arrays that overlap, so the float release still does. */
-    if (noise->plan->release == DPAMP_RELEASE_EXACT) {
-        DPI_TRY(dpi_release_check_apart(&arrays, range.count));
-    }
+    DPI_TRY(dpi_release_check_apart(&arrays, range.count));
     if (arrays.sums != NULL && !DPI_DISPATCH(noise->source.context.isa, dpi_all_finite)(
                                    arrays.sums_type, arrays.sums, range.count)) {
         return dpi_refuse_sums();

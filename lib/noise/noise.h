@@ -15,6 +15,8 @@ struct dpamp_noise {
     dpi_coverage released; /* of the slice, in the last step begun */
     bool has_begun;        /* a step, since the handle was made */
     dpi_fork_guard guard;
+    dpi_key_uses *uses; /* NULL for a seed, and within a run, which claims its noise itself */
+    dpi_noise_use *use;
     double divisor;
     double output_scale;
 

@@ -56,7 +56,7 @@ static void read_uniforms(const dpi_precise *work, uint64_t step, mpfr_ptr radia
     mpfr_set_zero(radial, 1);
     mpfr_set_zero(angular, 1);
     for (uint32_t depth = work->words; depth-- > 0;) {
-        dpi_keystream(&work->source->key, dpi_uniform_nonce(step, depth),
+        dpi_keystream(dpi_step_key(work->source, step), dpi_uniform_nonce(step, depth),
                       dpi_uniform_block(work->coordinate), block, sizeof block);
         for (uint32_t i = 0; i < 2; i++) {
             uint32_t word = le32toh(block[dpi_radius_word(work->coordinate) + i]);

@@ -59,24 +59,42 @@ dpi_count_law dpi_count_law_share(const dpi_count_law *law, uint64_t parties) {
     return (dpi_count_law){law->kind, law->mean / (double)parties, law->shape / (double)parties};
 }
 
+/* The logarithm of a uniform number, whose distance from 0 or 1 has 52 significant bits however
+ * small it is. With only 53 bits in all, no count with a chance under 1e-16 would be drawn, and the
+ * largest count that is drawn would prove a record's presence. */
+static double log_uniform(dpi_count_streams *streams) {
+    const uint64_t cells = UINT64_C(1) << 52;
+    uint64_t cell = dpi_stream_u64(&streams->leading) >> 12;
+    bool is_near_one = cell >= cells / 2;
+    cell = is_near_one ? cells - 1 - cell : cell;
+    double width = 0x1p-52;
+    while (cell == 0) {
+        cell = dpi_stream_u64(&streams->later) >> 12;
+        width *= 0x1p-52;
+    }
+    double distance = ((double)cell + dpi_stream_uniform(&streams->later)) * width;
+    return is_near_one ? log1p(-distance) : log(distance);
+}
+
 /* Devroye's rejection for log-concave laws: with p the mass at the mode, the mass k away from it is
  * at most p min(1, e^(1 - p k)). It takes at most five tries on average. */
-static uint64_t draw_poisson(double mean, dpi_stream *stream) {
+static uint64_t draw_poisson(double mean, dpi_count_streams *streams) {
     if (mean == 0) {
         return 0;
     }
+    dpi_stream *stream = &streams->leading;
     double mode = floor(mean);
     double log_peak = dpi_poisson_log_mass(mode, mean);
     double peak = exp(log_peak);
     double flat = 1 + peak / 2;
     for (;;) {
         bool in_tail = dpi_stream_uniform(stream) * (1 + flat) > flat;
-        double uniform = dpi_stream_uniform(stream);
-        double log_hat = in_tail ? log(uniform) : 0;
-        double distance = round((in_tail ? flat - log_hat : flat * uniform) / peak);
+        double log_hat = in_tail ? log_uniform(streams) : 0;
+        double distance =
+            round((in_tail ? flat - log_hat : flat * dpi_stream_uniform(stream)) / peak);
         double count = dpi_stream_u32(stream) & 1 ? mode + distance : mode - distance;
-        if (count >= 0 && log(dpi_stream_uniform(stream)) + log_hat <=
-                              dpi_poisson_log_mass(count, mean) - log_peak) {
+        if (count >= 0 &&
+            log_uniform(streams) + log_hat <= dpi_poisson_log_mass(count, mean) - log_peak) {
             return (uint64_t)count;
         }
     }
@@ -84,13 +102,13 @@ static uint64_t draw_poisson(double mean, dpi_stream *stream) {
 
 /* Marsaglia and Tsang's rejection, for a shape of at least 1. With v = (1 + x)^3, their test
  * 1 - v + log v is written in x, so that it stays accurate at a large shape. */
-static double draw_gamma(double shape, dpi_stream *stream) {
+static double draw_gamma(double shape, dpi_count_streams *streams) {
     double d = shape - 1.0 / 3;
     for (;;) {
-        double radius = sqrt(-2 * log(dpi_stream_uniform(stream)));
-        double normal = radius * cos(2 * M_PI * dpi_stream_uniform(stream));
+        double radius = sqrt(-2 * log_uniform(streams));
+        double normal = radius * cos(2 * M_PI * dpi_stream_uniform(&streams->leading));
         double x = normal / sqrt(9 * d);
-        if (x > -1 && log(dpi_stream_uniform(stream)) <
+        if (x > -1 && log_uniform(streams) <
                           normal * normal / 2 + d * (3 * (log1p(x) - x) - x * x * (3 + x))) {
             return d * (1 + x) * (1 + x) * (1 + x);
         }
@@ -98,18 +116,18 @@ static double draw_gamma(double shape, dpi_stream *stream) {
 }
 
 /* A Poisson count whose mean is gamma. Gamma(s) is Gamma(s + 1) U^(1 / s) at any small s. */
-static uint64_t draw_negative_binomial(double mean, double shape, dpi_stream *stream) {
-    double gamma = draw_gamma(shape + 1, stream);
-    gamma *= exp(log(dpi_stream_uniform(stream)) / shape);
-    return draw_poisson(gamma * (mean / shape), stream);
+static uint64_t draw_negative_binomial(double mean, double shape, dpi_count_streams *streams) {
+    double gamma = draw_gamma(shape + 1, streams);
+    gamma *= exp(log_uniform(streams) / shape);
+    return draw_poisson(gamma * (mean / shape), streams);
 }
 
-uint64_t dpi_count_law_draw(const dpi_count_law *law, dpi_stream *stream) {
+uint64_t dpi_count_law_draw(const dpi_count_law *law, dpi_count_streams *streams) {
     switch (law->kind) {
     case DPAMP_DUMMIES_NEGATIVE_BINOMIAL:
-        return draw_negative_binomial(law->mean, law->shape, stream);
+        return draw_negative_binomial(law->mean, law->shape, streams);
     case DPAMP_DUMMIES_POISSON:
-        return draw_poisson(law->mean, stream);
+        return draw_poisson(law->mean, streams);
     default:
         return 0;
     }

@@ -27,8 +27,16 @@ double dpi_count_law_ratio(const dpi_count_law *law, uint64_t count);
 /* The law whose sum over `parties` independent draws is `law`. */
 dpi_count_law dpi_count_law_share(const dpi_count_law *law, uint64_t parties);
 
-/* By rejection, so exact at any mean and shape but for rounding. */
-uint64_t dpi_count_law_draw(const dpi_count_law *law, dpi_stream *stream);
+/* The leading 52 bits of each uniform number come from one stream, and its later bits from the
+ * other, so that reading more of them moves no other number. Checkpoints depend on this. */
+typedef struct dpi_count_streams {
+    dpi_stream leading;
+    dpi_stream later;
+} dpi_count_streams;
+
+/* By rejection, so exact at any mean and shape but for rounding, which is relative: it gives every
+ * count whose chance is above 1e-300. */
+uint64_t dpi_count_law_draw(const dpi_count_law *law, dpi_count_streams *streams);
 
 /* How files and hashes spell a law. */
 const char *dpi_dummy_law_name(dpamp_dummy_law law);

@@ -74,7 +74,7 @@ static bool is_cut_without_dummies(const dpamp_plan *plan) {
 bool dpi_plan_takes_classes_from_indices(const dpamp_plan *plan) {
     const dpi_schedule *schedule = plan->schedule;
     return schedule->public_classes != NULL && schedule->public_classes(&plan->shape) > 1 &&
-           (schedule->period != NULL || is_cut_without_dummies(plan));
+           is_cut_without_dummies(plan);
 }
 
 dpamp_status dpi_people_validate(const dpamp_plan *plan) {

@@ -14,14 +14,14 @@ static dpamp_status start_sodium(void) {
 
 dpamp_status dpi_key_from_system(dpamp_key *key) {
     DPI_TRY(start_sodium());
-    key->uses = NULL;
+    *key = (dpamp_key){0};
     randombytes_buf(key->bytes, sizeof key->bytes);
     return DPAMP_OK;
 }
 
 dpamp_status dpi_key_from_seed(uint64_t seed, dpamp_key *key) {
     DPI_TRY(start_sodium());
-    key->uses = NULL;
+    *key = (dpamp_key){.is_seeded = true};
     uint64_t portable = htole64(seed);
     crypto_generichash(key->bytes, sizeof key->bytes, (const uint8_t *)&portable, sizeof portable,
                        NULL, 0);
@@ -30,7 +30,7 @@ dpamp_status dpi_key_from_seed(uint64_t seed, dpamp_key *key) {
 
 dpamp_status dpi_key_from_bytes(const uint8_t *bytes, dpamp_key *key) {
     DPI_TRY(start_sodium());
-    key->uses = NULL;
+    *key = (dpamp_key){0};
     memcpy(key->bytes, bytes, sizeof key->bytes);
     return DPAMP_OK;
 }
@@ -44,6 +44,24 @@ dpamp_key dpi_key_derive(const dpamp_key *parent, const uint8_t *plan_hash, cons
     crypto_generichash_final(&state, derived.bytes, sizeof derived.bytes);
     sodium_memzero(&state, sizeof state);
     return derived;
+}
+
+dpamp_status dpi_renewals_copy(const void *items, uint64_t count, uint64_t spare,
+                               dpi_renewals *copy) {
+    dpi_renewal *created = DPI_NEW(dpi_renewal, count + spare);
+    if (created == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    if (count > 0) {
+        memcpy(created, items, count * sizeof *created);
+    }
+    *copy = (dpi_renewals){created, count};
+    return DPAMP_OK;
+}
+
+void dpi_renewals_free(dpi_renewals *renewals) {
+    dpi_free_secret(renewals->items, renewals->count * sizeof *renewals->items);
+    *renewals = (dpi_renewals){0};
 }
 
 static dpamp_status move_to_heap(dpamp_key *local, dpamp_key **key) {

@@ -9,7 +9,8 @@
 #define DPI_CHECKPOINT_MAGIC "DPAMPCKP"
 
 enum {
-    DPI_CHECKPOINT_VERSION = 2
+    DPI_CHECKPOINT_VERSION = 3,
+    DPI_MAX_RENEWALS = 100000
 };
 
 /* As it lies in the file: its numbers are little-endian. */

@@ -161,6 +161,9 @@ static dpamp_status take_all(reader *in, const dpamp_context *context, bool must
     DPI_TRY(adopt_header(&in->header, checkpoint));
     DPI_TRY(checkpoint->version == 1 ? take_body_1(in, context, checkpoint)
                                      : take_body_2(in, context, checkpoint));
+    if (checkpoint->version < 3) {
+        checkpoint->identity.is_order_unchecked = !checkpoint->identity.fingerprint.is_set;
+    }
     bool is_adaptive = dpi_clipping_is_adaptive(&checkpoint->plan->clipping);
     if (is_adaptive != (checkpoint->clip_scale > 0)) {
         return DPI_BAD_CHECKPOINT("damaged: it must hold a clip norm exactly if that is adaptive");
@@ -180,7 +183,7 @@ static dpamp_status read_checkpoint(const dpamp_context *context, fetch_bytes fe
         in->source = source;
         status = take_all(in, &resources, must_end, created);
         dpi_free(in->plan);
-        dpi_free(in->sections);
+        dpi_free_secret(in->sections, le64toh(in->header.sections_bytes));
     }
     dpi_free_secret(in, sizeof *in);
     if (status != DPAMP_OK) {

@@ -106,6 +106,62 @@ static dpamp_status adopt_owners(const dpamp_context *context, const void *bytes
     return DPAMP_OK;
 }
 
+static dpamp_status adopt_flag(const char *name, uint64_t size, bool *flag) {
+    *flag = true;
+    return size == 0
+               ? DPAMP_OK
+               : DPI_BAD_CHECKPOINT("damaged: its mark of %s has %" PRIu64 " bytes", name, size);
+}
+
+static section unchecked_order_of(const dpamp_run *run) {
+    return (section){run->identity.is_order_unchecked ? "" : NULL, 0};
+}
+
+static dpamp_status adopt_unchecked_order(const dpamp_context *context, const void *bytes,
+                                          uint64_t size, dpamp_checkpoint *checkpoint) {
+    (void)context;
+    (void)bytes;
+    if (checkpoint->identity.fingerprint.is_set) {
+        return DPI_BAD_CHECKPOINT("damaged: it has a data fingerprint, and says that it has none");
+    }
+    return adopt_flag("an unchecked order", size, &checkpoint->identity.is_order_unchecked);
+}
+
+static section seed_of(const dpamp_run *run) {
+    return (section){run->identity.key.is_seeded ? "" : NULL, 0};
+}
+
+static dpamp_status adopt_seed(const dpamp_context *context, const void *bytes, uint64_t size,
+                               dpamp_checkpoint *checkpoint) {
+    (void)context;
+    (void)bytes;
+    return adopt_flag("a seed", size, &checkpoint->identity.key.is_seeded);
+}
+
+static section renewals_of(const dpamp_run *run) {
+    const dpi_renewals *renewals = &run->identity.key.renewals;
+    return (section){renewals->count > 0 ? renewals->items : NULL,
+                     renewals->count * sizeof *renewals->items};
+}
+
+static dpamp_status adopt_renewals(const dpamp_context *context, const void *bytes, uint64_t size,
+                                   dpamp_checkpoint *checkpoint) {
+    (void)context;
+    dpi_renewals *renewals = &checkpoint->identity.key.renewals;
+    uint64_t count = size / sizeof(dpi_renewal);
+    if (size % sizeof(dpi_renewal) != 0 || count == 0 || count > DPI_MAX_RENEWALS) {
+        return DPI_BAD_CHECKPOINT("damaged: its fresh keys have %" PRIu64 " bytes", size);
+    }
+    DPI_TRY(dpi_renewals_copy(bytes, count, 0, renewals));
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t end = i + 1 < count ? le64toh(renewals->items[i + 1].step) : checkpoint->step + 1;
+        if (le64toh(renewals->items[i].step) >= end) {
+            return DPI_BAD_CHECKPOINT("damaged: the steps of its fresh keys are out of order");
+        }
+    }
+    return DPAMP_OK;
+}
+
 /* A section's kind is its place here, counting from 1. Files depend on it, so only append. */
 static const struct {
     section (*of_run)(const dpamp_run *run);
@@ -117,9 +173,13 @@ static const struct {
     {fingerprint_of, adopt_fingerprint},
     {clip_scale_of, adopt_clip_scale},
     {owners_of, adopt_owners},
+    {unchecked_order_of, adopt_unchecked_order},
+    {seed_of, adopt_seed},
+    {renewals_of, adopt_renewals},
 };
 
 static const uint64_t last_kind = sizeof kinds / sizeof *kinds;
+static const uint64_t last_kind_of_version_2 = 5;
 
 uint64_t dpi_sections_bytes(const dpamp_run *run) {
     uint64_t total = 0;
@@ -168,6 +228,10 @@ dpamp_status dpi_sections_read(const dpamp_context *context, const char *bytes, 
     section_header header = {0};
     for (uint64_t done = 0; done < size; done += sizeof header + header.size) {
         DPI_TRY(read_header(bytes + done, size - done, header.kind, &header));
+        if (checkpoint->version == 2 && header.kind > last_kind_of_version_2) {
+            return DPI_BAD_CHECKPOINT("damaged: version 2 has no section of kind %" PRIu64,
+                                      header.kind);
+        }
         DPI_TRY(kinds[header.kind - 1].adopt(context, bytes + done + sizeof header, header.size,
                                              checkpoint));
     }

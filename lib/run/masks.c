@@ -1,10 +1,12 @@
-/* The secret submodel or dropout mask of each slot. A host that takes clip factors applies the
- * masks itself, so the run sees to it that the host has at least asked for them. */
+/* The secret submodel, dropout mask and seed of each slot. A host that takes clip factors applies
+ * the masks itself, so the run sees to it that the host has at least asked for them. */
 #include "base/limits.h"
 #include "batch/split.h"
 #include "run/run.h"
 
+#include <endian.h>
 #include <inttypes.h>
+#include <sodium.h>
 
 /* The bits of a slot's mark. Threads may ask for masks at the same time. */
 enum {
@@ -86,5 +88,25 @@ dpamp_status dpamp_run_dropout_mask(const dpamp_run *run, uint64_t slot, uint8_t
     }
     dpi_run_write_mask(run, slot, kept);
     atomic_fetch_or(&run->batch.marks[slot], MASK_WAS_GIVEN);
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_slot_seeds(const dpamp_run *run, uint64_t first, uint64_t count,
+                                  uint64_t *seeds) {
+    DPI_STANDARD_ARITHMETIC;
+    DPI_REQUIRE(run);
+    DPI_TRY(dpi_noise_check_begun(run->noise));
+    DPI_TRY(dpi_check_within("batch's slots", (dpi_range){first, count},
+                             (dpi_range){0, run->batch.count}));
+    if (count > 0) {
+        DPI_REQUIRE(seeds);
+    }
+    dpamp_key key = dpi_key_derive(&run->identity.key, run->plan->hash, "seeds");
+    for (uint64_t i = 0; i < count; i++) {
+        dpi_keystream(&key, dpi_run_present_step(run), holder_of(run, first + i), &seeds[i],
+                      sizeof *seeds);
+        seeds[i] = le64toh(seeds[i]);
+    }
+    sodium_memzero(&key, sizeof key);
     return DPAMP_OK;
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "batch/roster.h"
 
+#include <dpamp/checkpoint.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -118,6 +119,13 @@ dpamp_status dpamp_run_options_set_data_fingerprint(dpamp_run_options *options, 
     DPI_TRY(dpi_check_count("size", size, 1, MAX_FINGERPRINT_BYTES));
     crypto_generichash(options->fingerprint.digest, DPI_DIGEST_BYTES, bytes, size, NULL, 0);
     options->fingerprint.is_set = true;
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_options_trust_data_order(dpamp_run_options *options) {
+    DPI_STANDARD_ARITHMETIC;
+    DPI_REQUIRE(options);
+    options->trusts_order = true;
     return DPAMP_OK;
 }
 

@@ -39,6 +39,7 @@ struct dpamp_run_options {
     dpi_labels ids;
     dpi_labels owners;
     dpi_fingerprint fingerprint;
+    bool trusts_order;
     dpi_declared_tensor *tensors;
     size_t tensor_count;
     size_t tensor_capacity;

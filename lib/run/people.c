@@ -11,13 +11,6 @@ static dpamp_status check_ids(const dpamp_plan *plan, const dpamp_run_options *o
                         "record_ids are given, but the plan samples people, whose ids are the "
                         "owners");
     }
-    if (!samples_people && options->ids.values == NULL &&
-        dpi_plan_takes_classes_from_indices(plan)) {
-        return DPI_FAIL(DPAMP_INVALID, "record_ids",
-                        "%s with a group size needs record_ids: without them, removing a person "
-                        "would move other people's examples to other steps",
-                        plan->schedule->name);
-    }
     return DPAMP_OK;
 }
 

@@ -3,7 +3,6 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "batch/sampler.h"
 #include "batch/split.h"
 #include "clip/record.h"
 
@@ -76,7 +75,19 @@ static dpamp_status check_settings(const dpamp_plan *plan, uint64_t records, uin
     return dpi_split_check_partition(&plan->split, parameters);
 }
 
-static dpamp_status start_batches(dpamp_run *run, const dpamp_run_options *options) {
+static dpamp_status start_key(dpamp_run *run, const dpamp_run_options *options) {
+    dpamp_key *key = &run->identity.key;
+    if (!options->has_key) {
+        return dpi_key_from_system(key);
+    }
+    const dpi_renewals *renewals = &options->key.renewals;
+    DPI_TRY(dpi_key_from_bytes(options->key.bytes, key));
+    key->is_seeded = options->key.is_seeded;
+    return dpi_renewals_copy(renewals->items, renewals->count, 0, &key->renewals);
+}
+
+static dpamp_status start_batches(dpamp_run *run, const dpamp_run_options *options,
+                                  bool may_draw_classes) {
     dpi_range range = range_of(options->records, run->identity.records);
     run->has_all_records = range.count == run->identity.records;
     DPI_TRY(dpi_batcher_create(&run->context, run->plan, &run->identity.key, run->identity.records,
@@ -85,9 +96,10 @@ static dpamp_status start_batches(dpamp_run *run, const dpamp_run_options *optio
     if (options->ids.values != NULL) {
         DPI_TRY(dpi_batcher_set_ids(run->batcher, options->ids.values, options->ids.count));
     }
-    if (run->identity.has_drawn_classes) {
-        dpi_batcher_draw_classes(run->batcher, run->plan, &run->identity.key);
+    if (!may_draw_classes) {
+        dpi_batcher_use_indices(run->batcher);
     }
+    run->identity.has_drawn_classes = dpi_batcher_draws_classes(run->batcher);
     dpi_digest_labels(&options->ids, run->identity.ids_digest);
     dpi_digest_labels(&options->owners, run->identity.owners_digest);
     run->identity.fingerprint = options->fingerprint;
@@ -132,17 +144,14 @@ static dpamp_status copy_spent(dpamp_run *run, const char *spent) {
 
 static dpamp_status fill(dpamp_run *run, const dpamp_plan *plan, const dpamp_run_options *options,
                          const dpi_resumption *resumption) {
-    const dpi_resumption beginning = {.has_drawn_classes =
-                                          options->ids.values == NULL && dpi_can_draw_classes(plan),
-                                      .clip_scale = 1};
+    const dpi_resumption beginning = {.has_drawn_classes = true, .clip_scale = 1};
     const dpi_resumption *from = resumption != NULL ? resumption : &beginning;
     run->context = options->context;
-    run->identity.has_drawn_classes = from->has_drawn_classes;
-    DPI_TRY(options->has_key ? dpi_key_from_bytes(options->key.bytes, &run->identity.key)
-                             : dpi_key_from_system(&run->identity.key));
+    run->identity.is_order_unchecked = from->is_order_unchecked;
+    DPI_TRY(start_key(run, options));
     DPI_TRY(dpamp_plan_copy(plan, &run->plan));
     DPI_TRY(copy_spent(run, options->spent));
-    DPI_TRY(start_batches(run, options));
+    DPI_TRY(start_batches(run, options, from->has_drawn_classes));
     DPI_TRY(start_split(run));
     DPI_TRY(start_clipper(run, options));
     dpi_range slice = range_of(options->slice, run->identity.parameters);
@@ -152,7 +161,9 @@ static dpamp_status fill(dpamp_run *run, const dpamp_plan *plan, const dpamp_run
     /* Last, since it cannot be undone. Before a resumption, the ranks released every coordinate. */
     dpi_range taken = resumption != NULL ? (dpi_range){0, run->identity.parameters} : slice;
     uint64_t vote = dpi_clipping_is_adaptive(&plan->clipping) ? run->identity.parameters : 0;
-    return dpi_key_uses_add(options->key.uses, plan->hash, taken, vote, resumption == NULL);
+    const dpi_noise_claim claim = {
+        plan->hash, taken, {0, dpamp_plan_steps(plan)}, vote, resumption != NULL};
+    return dpi_key_claim_noise(options->key.uses, claim, NULL);
 }
 
 dpamp_status dpi_run_start(const dpamp_plan *plan, uint64_t records, uint64_t parameters,
@@ -201,6 +212,7 @@ void dpamp_run_free(dpamp_run *run) {
         dpamp_noise_free(run->noise);
         dpi_batcher_free(run->batcher);
         dpi_free(run->spent);
+        dpi_renewals_free(&run->identity.key.renewals);
         dpamp_plan_free(run->plan);
     }
     dpi_free_secret(run, sizeof *run);

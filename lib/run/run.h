@@ -17,6 +17,7 @@ typedef struct dpi_run_identity {
     uint8_t owners_digest[DPI_DIGEST_BYTES]; /* zeros without owners */
     dpi_fingerprint fingerprint;
     bool has_drawn_classes;
+    bool is_order_unchecked; /* it began, with no fingerprint, in a release that asked for none */
 } dpi_run_identity;
 
 struct dpamp_run {
@@ -53,6 +54,7 @@ dpamp_status dpi_run_check_spent(const dpamp_plan *plan, const dpamp_run_options
 typedef struct dpi_resumption {
     uint64_t step;
     bool has_drawn_classes;
+    bool is_order_unchecked;
     double clip_scale;            /* used only by adaptive clipping */
     dpi_noise_state *noise_state; /* see dpi_noise_resume */
 } dpi_resumption;

@@ -22,7 +22,8 @@ class RunOptions(TypedDict, total=False):
     `key` is for the ranks of one run to share; by default the run draws its own. `record_range` and
     `slice` are the records that this rank trains on, and the coordinates that it releases.
     `record_ids` are stable ids, and `data_fingerprint` names the data set in its order: a resumed
-    run must be given the same. `physical_size` fills each batch with dummies to a multiple of it.
+    run must be given the same. `trust_data_order` vouches for the order of a run that had neither.
+    `physical_size` fills each batch with dummies to a multiple of it.
     `ledger` is what was spent before the run. `groups` has each tensor's group, if the plan clips
     by group. `owners` has an id for each example's owner, if the plan protects people.
     """
@@ -34,6 +35,7 @@ class RunOptions(TypedDict, total=False):
     record_ids: ArrayLike | None
     owners: ArrayLike | None
     data_fingerprint: bytes | None
+    trust_data_order: bool | None
     physical_size: int | None
     ledger: Ledger | None
     threads: int | None
@@ -73,6 +75,8 @@ def _options_for(sizes: list[int], keywords: Keywords) -> _c.RunOptions:
     if "data_fingerprint" in keywords:
         fingerprint = np.frombuffer(keywords["data_fingerprint"], np.uint8)
         _c.run_options_set_data_fingerprint(options, fingerprint, len(fingerprint))
+    if keywords.get("trust_data_order"):
+        _c.run_options_trust_data_order(options)
     if "physical_size" in keywords:
         _c.run_options_set_physical_size(options, keywords["physical_size"])
     if "ledger" in keywords:
@@ -110,26 +114,29 @@ class Run:
     def resume(
         cls,
         checkpoint: "Checkpoint",
-        step: int,
+        step: int | None,
         plan: Plan,
         records: int,
         parameters: int | Sequence[int],
+        *,
+        fresh_key: Key | None = None,
         **options: Unpack[RunOptions],
     ) -> Self:
-        """Resumes at `step`: the first step of which nothing was ever released to anyone.
+        """With a `step` of None, goes on from the checkpoint's with noise from a fresh key.
 
-        That is `checkpoint.step` if the model's later states were lost with the process. Steps
-        from there up to `step` are skipped, and count as spent.
+        Ranks pass one new `fresh_key` that they share. A caller that knows the first step of which
+        nothing was ever released to anyone may give it instead, and gets the saved run's noise.
+        Steps from the checkpoint's up to it are skipped, and count as spent.
         """
         keywords, sizes = given(options, RunOptions), _sizes_of(parameters)
-        handle = _c.checkpoint_resume(
-            checkpoint._handle,
-            step,
-            plan._handle,
-            records,
-            sum(sizes),
-            _options_for(sizes, keywords),
-        )
+        rest = (plan._handle, records, sum(sizes), _options_for(sizes, keywords))
+        if step is None:
+            key = None if fresh_key is None else fresh_key._handle
+            handle = _c.checkpoint_continue(checkpoint._handle, key, *rest)
+        elif fresh_key is None:
+            handle = _c.checkpoint_resume(checkpoint._handle, step, *rest)
+        else:
+            raise InvalidError("a resume that is given its step takes no fresh_key", "fresh_key")
         run = cls.__new__(cls)
         run._start(handle, plan, sizes, keywords)
         return run
@@ -167,6 +174,12 @@ class Run:
         examples, weights = np.zeros(shape, np.int64), np.zeros(shape)
         _c.run_slot_examples(self._handle, self._next_slot, count, examples, weights)
         return examples, weights
+
+    def slot_seeds(self, first: int, count: int) -> NDArray[np.uint64]:
+        """A secret seed for each slot's dropout and augmentation, which no other record changes."""
+        seeds = np.zeros(count, np.uint64)
+        _c.run_slot_seeds(self._handle, first, count, seeds)
+        return seeds
 
     def submodel(self, slot: int) -> int:
         """The submodel that a slot trains in this step."""

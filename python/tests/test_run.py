@@ -17,12 +17,14 @@ def take_step(run):
 
 def test_one_key_gives_the_run_of_c_across_a_resume(run_in_c, tmp_path):
     plan, expected = run_in_c
-    run = Run(plan, 50, [1, 1], key=Key.from_bytes(Key.from_seed(7).to_bytes()))
+    run = Run(
+        plan, 50, [1, 1], key=Key.from_bytes(Key.from_seed(7).to_bytes()), record_ids=range(50)
+    )
     steps = [take_step(run) for _ in range(5)]
     run.save(tmp_path / "checkpoint")
     checkpoint = Checkpoint.load(tmp_path / "checkpoint")
     assert (checkpoint.step, checkpoint.plan) == (5, plan)
-    run = Run.resume(checkpoint, 5, plan, 50, [1, 1])
+    run = Run.resume(checkpoint, 5, plan, 50, [1, 1], record_ids=range(50))
     steps += [take_step(run) for _ in range(5, plan.steps)]
     assert steps == expected
 

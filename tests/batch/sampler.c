@@ -1,3 +1,4 @@
+#include "batch/sampler.h"
 #include "batch/sampler_by_step.h"
 #include "support/frequencies.h"
 #include "support/sampled_plan.h"
@@ -116,6 +117,7 @@ START_TEST(batches_are_the_same_in_every_release) {
     const uint64_t digests[SCHEDULES] = {2036423170, 981277524,  28943729,   1207204735, 88867084,
                                          1613913682, 1879752424, 1033068596, 2042648883, 433630041};
     dpamp_sampler *sampler = sampler_for(_i, false);
+    dpi_sampler_use_indices(sampler);
     uint64_t digest = 0;
     for (uint64_t step = 0; step < STEPS; step++) {
         slot_list batch = sampled_batch(sampler, step);

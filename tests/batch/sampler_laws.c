@@ -1,4 +1,5 @@
 /* Each schedule's law is written out here from its definition, as a weight on each set of steps. */
+#include "batch/sampler.h"
 #include "support/frequencies.h"
 #include "support/sampled_plan.h"
 #include "support/test.h"
@@ -143,6 +144,8 @@ static dpamp_sampler *draw_sets(const law_case *law, bool with_ids) {
     }
     if (with_ids) {
         ASSERT_OK(dpamp_sampler_set_ids(sampler, ids, RECORDS));
+    } else {
+        dpi_sampler_use_indices(sampler);
     }
     memset(sets, 0, sizeof sets);
     collect_sets(sampler, 0, sets);

@@ -53,7 +53,7 @@ class SmallPrograms(ExampleTest):
 
 
 class Quickstart(ExampleTest):
-    def test_each_flag_reaches_an_example_that_takes_it(self):
+    def test_its_flags_reach_the_example(self):
         """A copy of the script finds this build in its place, and has nothing to install."""
         tools = self.folder / "tools"
         tools.mkdir()
@@ -61,18 +61,9 @@ class Quickstart(ExampleTest):
         for name in ("install-packages", "meson"):
             (tools / name).symlink_to(shutil.which("true"))
         (self.folder / "build-quickstart").symlink_to(BUILD)
-        self.save_plan("--schedule poisson --rate 0.1 --steps 2")
-        models = {
-            "--steps 2 --epsilon 1 --learning-rate 1": 2,
-            "--steps 2 --max-batch 100": 1,
-            "--steps 2 --state state": 1,
-            "--steps 2 --save-every 1": 1,
-            "--plan plan.json": 1,
-        }
         line = f"env 'PATH={tools}:{os.environ['PATH']}' tools/quickstart --data few --seed 1"
-        for flags, count in models.items():
-            with self.subTest(flags):
-                self.assertEqual(len(figures("accuracy", self.output(f"{line} {flags}"))), count)
+        output = self.output(f"{line} --steps 2 --epsilon 1 --learning-rate 1")
+        self.assertEqual(len(figures("accuracy", output)), 2)
 
 
 class SavedPlans(ExampleTest):

@@ -46,7 +46,7 @@ void pad_batches(scene *s) {
     CALL(dpamp_padder_create, s->context, NEED(s->plan), NEED(s->key), NEED(&s->padder));
     CALL(dpamp_padder_set_physical_size, NEED(s->padder), 4);
     for (uint64_t count = 3; count < SCENE_ROOM; count *= 9) {
-        CALL_WITH_SCRATCH(dpamp_padder_pad, NEED(s->padder), 0, NEED(records), count,
+        CALL_WITH_SCRATCH(dpamp_padder_pad, NEED(s->padder), count % 7, NEED(records), count,
                           NEED(&s->slots), NEED(&s->out.slot_count));
     }
     CALL_WITH_SCRATCH(dpamp_padder_cut, NEED(s->padder), 1, 5000, NEED(&s->slots),
@@ -158,6 +158,7 @@ static void save_in_every_way(scene *s) {
     CALL(dpamp_run_to_stream, NEED(s->run), NEED(write_nowhere), NULL);
     CALL(dpamp_run_save, NEED(s->run), NEED(s->path));
     end_run(s);
+    DROP(checkpoint, s->checkpoint);
     CALL(dpamp_checkpoint_from_buffer, s->context, NEED(s->out.bytes), s->out.count,
          NEED(&s->checkpoint));
     DROP(checkpoint, s->checkpoint);
@@ -184,6 +185,19 @@ static void resume_as_a_rank(scene *s) {
                       NEED(s->out.singles));
 }
 
+static void go_on_with_a_fresh_key(scene *s) {
+    start_options(s);
+    DROP(key, s->key);
+    CALL(dpamp_key_import, NEED((const uint8_t *)ROWS), DPAMP_KEY_BYTES, NEED(&s->key));
+    CALL(dpamp_run_options_set_record_ids, NEED(s->options), NEED(IDS), RECORDS);
+    CALL(dpamp_run_options_trust_data_order, NEED(s->options));
+    CALL_WITH_SCRATCH(dpamp_checkpoint_continue, NEED(s->checkpoint), s->key, NEED(s->plan),
+                      RECORDS, PARAMETERS, s->options, NEED(&s->run));
+    next_batch(s);
+    CALL(dpamp_run_slot_seeds, NEED(s->run), 0, 1, NEED(&s->out.count));
+    finish_step(s);
+}
+
 void run_and_resume(scene *s) {
     use_plan(s, PADDED_BANDS);
     start_options(s);
@@ -199,6 +213,9 @@ void run_and_resume(scene *s) {
     save_in_every_way(s);
     resume_as_a_rank(s);
     CALL(dpamp_run_ledger, NEED(s->run), NEED(&s->new_accountant));
+    save_in_every_way(s);
+    go_on_with_a_fresh_key(s);
+    save_in_every_way(s);
 }
 
 void run_split_models(scene *s) {

@@ -94,6 +94,7 @@ static dpamp_run *resumed(const uint8_t *bytes, size_t size) {
         EXPECT(dpamp_run_options_set_context(options, small_context()) == DPAMP_OK);
         EXPECT(dpamp_run_options_set_slice(options, slice.first, slice.count) == DPAMP_OK);
         options->fingerprint = checkpoint->identity.fingerprint;
+        options->trusts_order = true;
         give_owners(checkpoint, options);
         status = dpamp_checkpoint_resume(checkpoint, checkpoint->step, checkpoint->plan,
                                          checkpoint->identity.records,
@@ -112,7 +113,7 @@ static uint8_t *saved(const dpamp_run *run, uint64_t *size) {
     return bytes;
 }
 
-/* The plan's text may be spelt anew, and version 1 is saved as 2. Nothing else may change. */
+/* The plan's text may be spelt anew, and an earlier version may gain a last, empty section. */
 static void expect_same_state(const uint8_t *one, size_t one_size, const uint8_t *other,
                               size_t other_size) {
     dpi_checkpoint_header headers[] = {header_of(one), header_of(other)};
@@ -121,16 +122,17 @@ static void expect_same_state(const uint8_t *one, size_t one_size, const uint8_t
     size_t tail = state + DPI_DIGEST_BYTES;
     EXPECT(memcmp(one + one_size - tail, other + other_size - tail, state) == 0);
     if (is_version_1(&headers[0])) {
-        headers[1].version = headers[0].version;
         headers[1].noise_bytes = headers[0].noise_bytes;
-        headers[1].sections_bytes = headers[0].sections_bytes;
     } else {
-        EXPECT(headers[0].sections_bytes == headers[1].sections_bytes);
+        uint64_t gained = le64toh(headers[1].sections_bytes) - le64toh(headers[0].sections_bytes);
+        EXPECT(gained == 0 || (gained == 16 && le64toh(headers[0].version) == 2));
         EXPECT(memcmp(one + TEXT_START + le64toh(headers[0].plan_bytes),
                       other + TEXT_START + le64toh(headers[1].plan_bytes),
                       le64toh(headers[0].sections_bytes)) == 0);
     }
+    headers[1].version = headers[0].version;
     headers[1].plan_bytes = headers[0].plan_bytes;
+    headers[1].sections_bytes = headers[0].sections_bytes;
     EXPECT(memcmp(&headers[0], &headers[1], sizeof headers[0]) == 0);
 }
 

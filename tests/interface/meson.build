@@ -27,15 +27,8 @@ foreach name : ['compiles', 'layers', 'records']
 endforeach
 
 test(
-  'interface/old_program',
-  executable(
-    'old_program',
-    ['old_program.c', '../support/main.c'],
-    include_directories: [include_directories('0.1.0'), test_include],
-    link_with: libdpamp,
-    dependencies: check_dep,
-  ),
+  'interface/same_bits',
+  executable('same_bits', 'same_bits.c', dependencies: test_dep),
   env: test_env,
   suite: 'interface',
-  timeout: 300,
 )

@@ -138,7 +138,7 @@ START_TEST(tier_1_adds_up_its_draws_within_its_bound) {
         dpi_tile_noise fine;
         source->kind->advance(source, NULL, step, (dpi_range){tile * DPI_TILE, DPI_TILE}, &fine);
         DPI_DISPATCH(tile % (dpi_best_isa() + 1), dpi_tier1_tile)
-        (&source->key, noise->exact.draws, dpi_draws_in_step(source->strategy, step),
+        (source, noise->exact.draws, dpi_draws_in_step(source->strategy, step),
          noise->exact.tier1_floor, step, tile, &rough);
         for (size_t at = 0; at < DPI_TILE; at++) {
             size_t row = at / DPI_TILE_COLUMNS;

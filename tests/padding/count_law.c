@@ -61,12 +61,13 @@ static bool sums_follow(dpi_count_law drawn, int parties, dpi_count_law law) {
     }
     dpamp_key key;
     ASSERT_OK(dpi_key_from_seed(8, &key));
-    dpi_stream stream;
-    dpi_stream_open(&stream, &key, 0, 0);
+    dpi_count_streams streams;
+    dpi_stream_open(&streams.leading, &key, 0, 0);
+    dpi_stream_open(&streams.later, &key, 1, 0);
     for (int i = 0; i < 100000 / parties; i++) {
         double sum = 0;
         for (int party = 0; party < parties; party++) {
-            sum += (double)dpi_count_law_draw(&drawn, &stream);
+            sum += (double)dpi_count_law_draw(&drawn, &streams);
         }
         counts[(int)fmin(CELLS, fmax(0, sum - first) / width)]++;
     }
@@ -94,6 +95,50 @@ START_TEST(planted_faults_are_seen) {
 }
 END_TEST
 
+static void plant(dpi_stream *stream, const uint64_t *words, size_t count) {
+    stream->used = DPI_STREAM_WORDS - 2 * count;
+    for (size_t i = 0; i < count; i++) {
+        stream->words[stream->used + 2 * i] = (uint32_t)words[i];
+        stream->words[stream->used + 2 * i + 1] = (uint32_t)(words[i] >> 32);
+    }
+}
+
+/* A first try in the tail of Poisson(100), above the mode, with the uniforms `place` and `test`.
+ * The second is below 2^-52, so all of its leading bits are zeros. */
+static uint64_t planted_count(double place, double test) {
+    dpamp_key key;
+    ASSERT_OK(dpi_key_from_seed(8, &key));
+    dpi_count_streams streams;
+    dpi_stream_open(&streams.leading, &key, 0, 0);
+    dpi_stream_open(&streams.later, &key, 1, 0);
+    plant(&streams.leading, (uint64_t[]){UINT64_MAX, (uint64_t)(place * 0x1p64), 1, 0}, 4);
+    uint64_t later[12] = {0};
+    size_t count = 1;
+    test *= 0x1p104;
+    while (test < 1) {
+        test *= 0x1p52;
+        count++;
+    }
+    later[count++] = (uint64_t)test << 12;
+    later[count++] = (uint64_t)((test - floor(test)) * 0x1p64);
+    plant(&streams.later, later, count);
+    dpi_count_law law = law_of(100, 0);
+    return dpi_count_law_draw(&law, &streams);
+}
+
+/* With 53 bits to a uniform, no count above 201 could be drawn. The hat is p U at a distance of
+ * (1 + p / 2 - log U) / p from the mode, so a count is kept with the chance D(count) / (p U). */
+START_TEST(rare_counts_are_drawn_with_their_own_chance) {
+    const double count = (const double[]){210, 260, 400}[_i];
+    double peak = exp(100 * log(100) - 100 - lgamma(101));
+    double place = exp(1 + peak / 2 - (count - 100) * peak);
+    double chance = exp(count * log(100) - 100 - lgamma(count + 1)) / (peak * place);
+    ck_assert_double_lt(chance, 0x1p-53);
+    ck_assert_uint_eq(planted_count(place, chance * (1 - 1e-9)), (uint64_t)count);
+    ck_assert_uint_lt(planted_count(place, chance * (1 + 1e-9)), 200);
+}
+END_TEST
+
 START_TEST(bad_laws_are_refused_by_name) {
     const dpi_count_law bad[] = {law_of(NAN, 3), law_of(0, 0), law_of(8, INFINITY), {7, 8, 3}};
     const char *names[] = {"dummies", "dummies", "dummy_shape", "dummy_law"};
@@ -107,6 +152,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, log_masses_and_ratios_match_high_precision, 0, COUNT_OF(known));
     tcase_add_loop_test(tests, draws_follow_the_law, 0, COUNT_OF(laws));
     tcase_add_loop_test(tests, shares_sum_to_the_whole_law, 0, 2);
+    tcase_add_loop_test(tests, rare_counts_are_drawn_with_their_own_chance, 0, 3);
     tcase_add_test(tests, planted_faults_are_seen);
     tcase_add_test(tests, bad_laws_are_refused_by_name);
 }

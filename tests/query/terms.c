@@ -49,7 +49,7 @@ static const struct {
     {{"cyclic-allocation", 12, 2, .bands = 3, .sigma = 2}, "add-or-remove"},
     {{"balls-in-bins", 12, 2, .sigma = 2}, "add-or-remove"},
     {{"fixed", 12, 12, .sigma = 2}, "add-or-remove"},
-    {{"fixed", 12, 2, .sigma = 2}, "zero-out"},
+    {{"fixed", 12, 2, .sigma = 2}, "add-or-remove"},
     {{"cyclic-poisson", 12, 2, .bands = 3, .records = 40, .max_batch = 9, .sigma = 2}, "zero-out"},
 };
 
@@ -75,7 +75,6 @@ START_TEST(several_notes_stand_together) {
     ASSERT_OK(_i < ROUTES ? dpamp_builder_set_dropout(builder, 4, 0.5)
                           : dpamp_builder_set_submodels(builder, 4));
     dpamp_result *result = ask(_i % ROUTES, built_plan(builder), 1e-3);
-    ck_assert(notes(result, "give the run ids"));
     ck_assert(notes(result, "ordinary dropout does not earn it"));
     ck_assert(notes(result, "exceeds 1/records (1/60000)"));
     dpamp_result_free(result);

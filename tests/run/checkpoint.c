@@ -27,8 +27,10 @@ static dpamp_run *banded_run_after(uint64_t steps) {
 /* Frees the checkpoint. */
 static uint64_t digest_from(dpamp_checkpoint *checkpoint, uint64_t step) {
     dpamp_run *run = NULL;
+    dpamp_run_options *options = trusting_options();
     ASSERT_OK(dpamp_checkpoint_resume(checkpoint, step, dpamp_checkpoint_plan(checkpoint), RECORDS,
-                                      PARAMETERS, NULL, &run));
+                                      PARAMETERS, options, &run));
+    dpamp_run_options_free(options);
     dpamp_checkpoint_free(checkpoint);
     ck_assert_uint_eq(dpamp_run_step(run), step);
     uint64_t digest = digest_steps(run, PARAMETERS, STEPS);
@@ -204,7 +206,7 @@ static const struct {
     uint64_t value;
     dpamp_status status;
     const char *words;
-} forgeries[] = {{8, 3, DPAMP_UNSUPPORTED, "version 3"},
+} forgeries[] = {{8, 4, DPAMP_UNSUPPORTED, "version 4"},
                  {8, 0, DPAMP_UNSUPPORTED, "version 0"},
                  {16, STEPS + 1, DPAMP_INVALID, "does not match its plan"},
                  {32, UINT64_MAX, DPAMP_OVER_LIMIT, "parameters"},

@@ -10,7 +10,7 @@ enum {
     TRIALS = 300
 };
 
-static const char *const cyclic[] = {"cyclic-poisson", "cyclic-allocation"};
+static const char *const cyclic[] = {"cyclic-poisson", "cyclic-allocation", "fixed"};
 
 /* Every record takes part in every step of its class. */
 static dpamp_builder *whole_classes(const char *schedule) {
@@ -142,12 +142,37 @@ START_TEST(each_step_of_a_drawn_class_has_the_plans_rate) {
 }
 END_TEST
 
-START_TEST(fixed_and_direct_accounting_keep_even_classes) {
-    dpamp_builder *builder = whole_classes(_i ? "cyclic-poisson" : "fixed");
-    if (_i) {
-        ASSERT_OK(dpamp_builder_set_records(builder, RECORDS));
-        ASSERT_OK(dpamp_builder_set_max_batch(builder, RECORDS));
+START_TEST(a_bare_sampler_draws_the_classes_of_a_run) {
+    uint64_t classes[RECORDS];
+    dpamp_plan *plan = built_plan(whole_classes(cyclic[_i]));
+    read_classes(started_run(plan, RECORDS, 1, seeded_options(1)), RECORDS, classes);
+    dpamp_key *key = NULL;
+    dpamp_sampler *sampler = NULL;
+    ASSERT_OK(dpamp_key_from_seed(1, &key));
+    ASSERT_OK(dpamp_sampler_create(NULL, plan, key, RECORDS, &sampler));
+    uint64_t taken = 0;
+    for (uint64_t step = 0; step < CLASSES; step++) {
+        const int64_t *records = NULL;
+        uint64_t count = 0;
+        ASSERT_OK(dpamp_sampler_batch(sampler, step, &records, &count));
+        for (uint64_t i = 0; i < count; i++, taken++) {
+            ck_assert_uint_eq(classes[records[i]], step);
+        }
     }
+    ck_assert_uint_eq(taken, RECORDS);
+    double sizes[STEPS];
+    ASSERT_OK(dpamp_sampler_expected_sizes(sampler, sizes, STEPS));
+    ASSERT_BETWEEN(sizes[1] - (double)RECORDS / CLASSES, -1e-12, 1e-12);
+    dpamp_sampler_free(sampler);
+    dpamp_key_free(key);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
+START_TEST(direct_accounting_keeps_even_classes) {
+    dpamp_builder *builder = whole_classes("cyclic-poisson");
+    ASSERT_OK(dpamp_builder_set_records(builder, RECORDS));
+    ASSERT_OK(dpamp_builder_set_max_batch(builder, RECORDS));
     dpamp_plan *plan = built_plan(builder);
     uint64_t classes[RECORDS];
     read_classes(started_run(plan, RECORDS, 1, NULL), RECORDS, classes);
@@ -162,6 +187,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, removing_a_record_shows_through_no_other, 0, COUNT_OF(cyclic));
     tcase_add_loop_test(tests, drawn_classes_last_and_are_independent_for_each_record_and_key, 0,
                         COUNT_OF(cyclic));
-    tcase_add_loop_test(tests, each_step_of_a_drawn_class_has_the_plans_rate, 0, COUNT_OF(cyclic));
-    tcase_add_loop_test(tests, fixed_and_direct_accounting_keep_even_classes, 0, 2);
+    tcase_add_loop_test(tests, each_step_of_a_drawn_class_has_the_plans_rate, 0, 2);
+    tcase_add_loop_test(tests, a_bare_sampler_draws_the_classes_of_a_run, 0, COUNT_OF(cyclic));
+    tcase_add_test(tests, direct_accounting_keeps_even_classes);
 }

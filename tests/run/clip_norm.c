@@ -217,7 +217,9 @@ START_TEST(skipped_steps_leave_the_clip_norm_as_it_was_saved) {
     expect_update(run, 0.9, 0, 0.9, 0);
     dpamp_checkpoint *checkpoint = checkpoint_of(run);
     dpamp_run *resumed = NULL;
-    ASSERT_OK(dpamp_checkpoint_resume(checkpoint, 5, dpamp_run_plan(run), 1, 2, NULL, &resumed));
+    dpamp_run_options *options = trusting_options();
+    ASSERT_OK(dpamp_checkpoint_resume(checkpoint, 5, dpamp_run_plan(run), 1, 2, options, &resumed));
+    dpamp_run_options_free(options);
     expect_update(run, 0.9, 0, 0.6, 0);
     expect_update(resumed, 0.9, 0, 0.6, 0);
     ck_assert(dpamp_run_clip_norm(resumed) == dpamp_run_clip_norm(run));

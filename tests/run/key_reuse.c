@@ -149,6 +149,66 @@ START_TEST(a_seed_repeats_its_run_and_no_key_never_does) {
 }
 END_TEST
 
+static dpamp_status create_noise(uint64_t first, uint64_t count, uint64_t step,
+                                 dpamp_noise **noise) {
+    return dpamp_noise_create(NULL, plan, key, first, count, step, noise);
+}
+
+static dpamp_status release_step(dpamp_noise *noise) {
+    double update[PARAMETERS];
+    dpamp_status status = dpamp_noise_next_step(noise, 0);
+    return status == DPAMP_OK ? dpamp_noise_release_double(noise, 0, 5, NULL, update) : status;
+}
+
+START_TEST(bare_noises_must_cover_disjoint_slices_or_steps) {
+    dpamp_noise *noises[3] = {0};
+    ASSERT_OK(create_noise(0, 5, 0, &noises[0]));
+    ASSERT_REUSE(create_noise(4, 2, 0, &noises[1]));
+    ASSERT_REUSE(create_and_free(plan, options));
+    ASSERT_OK(release_step(noises[0]));
+    ASSERT_OK(release_step(noises[0]));
+    ASSERT_REUSE(create_noise(0, 5, 1, &noises[1]));
+    ASSERT_OK(create_noise(0, 5, 2, &noises[1]));
+    ASSERT_REUSE(release_step(noises[0]));
+    ASSERT_OK(release_step(noises[1]));
+    dpamp_noise_free(noises[1]);
+    ASSERT_REUSE(create_noise(0, 5, 2, &noises[1]));
+    ASSERT_OK(create_slice(5, 5));
+    ASSERT_REUSE(create_noise(9, 1, 3, &noises[2]));
+    dpamp_noise_free(noises[0]);
+}
+END_TEST
+
+static dpamp_status pad(dpamp_padder *padder, uint64_t step, uint64_t count) {
+    const int64_t *slots = NULL;
+    return dpamp_padder_pad(padder, step, (const int64_t[]){3, 5, 8}, count, &slots, &count);
+}
+
+/* With 1, the key is from a seed, and so each padder repeats the others. */
+START_TEST(a_step_is_padded_over_one_batch_only) {
+    dpamp_builder *builder = unit_builder("poisson", 10000, 2, 1);
+    ASSERT_OK(dpamp_builder_set_dummies(builder, DPAMP_DUMMIES_POISSON, 8, 0));
+    dpamp_plan *padded = built_plan(builder);
+    if (_i == 1) {
+        dpamp_key_free(key);
+        ASSERT_OK(dpamp_key_from_seed(1, &key));
+    }
+    dpamp_padder *padders[2];
+    for (int i = 0; i < 2; i++) {
+        ASSERT_OK(dpamp_padder_create(NULL, padded, key, &padders[i]));
+    }
+    ASSERT_OK(pad(padders[0], 7, 3));
+    ASSERT_OK(pad(padders[0], 7 + 4096, 0));
+    ASSERT_FAILS(pad(padders[0], 7, 2), DPAMP_OUT_OF_ORDER, "already been padded");
+    ASSERT_FAILS(pad(padders[0], 7 + 4096, 3), DPAMP_OUT_OF_ORDER, "already been padded");
+    ASSERT_OK(pad(padders[0], 7, 3));
+    dpamp_padder_free(padders[0]);
+    ck_assert_int_eq(pad(padders[1], 7, 2), _i == 1 ? DPAMP_OK : DPAMP_OUT_OF_ORDER);
+    dpamp_padder_free(padders[1]);
+    dpamp_plan_free(padded);
+}
+END_TEST
+
 static void *try_to_create(void *status) {
     *(dpamp_status *)status = create_and_free(plan, options);
     return NULL;
@@ -177,5 +237,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, another_plan_or_a_refused_run_takes_none_of_the_noise);
     tcase_add_loop_test(tests, a_resumption_is_allowed_but_no_new_run_after_it, 0, 2);
     tcase_add_loop_test(tests, a_seed_repeats_its_run_and_no_key_never_does, 0, 2);
+    tcase_add_test(tests, bare_noises_must_cover_disjoint_slices_or_steps);
+    tcase_add_loop_test(tests, a_step_is_padded_over_one_batch_only, 0, 2);
     tcase_add_test(tests, of_threads_that_race_exactly_one_gets_the_run);
 }

@@ -6,6 +6,7 @@ suites += [
   'run/clip_norm',
   'run/data_order',
   'run/dlpack',
+  'run/fresh_key',
   'run/key_reuse',
   'run/layers',
   'run/ledger',

@@ -234,8 +234,6 @@ START_TEST(a_run_refuses_what_would_not_protect_people) {
     ASSERT_FAILS(dpamp_run_create(plain, EXAMPLES, 1, options, &run), DPAMP_INVALID,
                  "protects single records");
     ASSERT_FAILS(dpamp_run_create(people, 9, 1, options, &run), DPAMP_INVALID, "60 owners");
-    ASSERT_FAILS(dpamp_run_create(groups, EXAMPLES, 1, options, &run), DPAMP_INVALID,
-                 "needs record_ids");
     ASSERT_OK(dpamp_run_options_set_record_ids(options, data.ids, data.count));
     ASSERT_FAILS(dpamp_run_create(people, EXAMPLES, 1, options, &run), DPAMP_INVALID,
                  "whose ids are the owners");

@@ -61,11 +61,17 @@ dpamp_plan *varied_plan(int schedule, uint64_t steps, int variant) {
     return built_plan(builder);
 }
 
+dpamp_run_options *trusting_options(void) {
+    dpamp_run_options *options = NULL;
+    ASSERT_OK(dpamp_run_options_create(&options));
+    ASSERT_OK(dpamp_run_options_trust_data_order(options));
+    return options;
+}
+
 dpamp_run_options *seeded_options(uint64_t seed) {
     dpamp_key *key = NULL;
-    dpamp_run_options *options = NULL;
+    dpamp_run_options *options = trusting_options();
     ASSERT_OK(dpamp_key_from_seed(seed, &key));
-    ASSERT_OK(dpamp_run_options_create(&options));
     ASSERT_OK(dpamp_run_options_set_key(options, key));
     dpamp_key_free(key);
     return options;

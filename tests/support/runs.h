@@ -27,6 +27,8 @@ dpamp_plan *varied_plan(int schedule, uint64_t steps, int variant);
 /* Frees the builder. */
 dpamp_plan *built_plan(dpamp_builder *builder);
 
+/* Both trust the order of the data. */
+dpamp_run_options *trusting_options(void);
 dpamp_run_options *seeded_options(uint64_t seed);
 
 /* Frees the options. */

@@ -5,6 +5,7 @@ import unittest
 from harness import POISSON, CommandTest
 
 FIXED = "--schedule fixed --steps 8 --participations 2"
+CUT = "--schedule cyclic-poisson --steps 8 --participations 2 --bands 2 --records 40 --max-batch 19"
 SAMPLED = "--schedule minsep-allocation --steps 12 --participations 2 --bands 3 --seed 1"
 WARNING = "delta exceeds 1/records"
 
@@ -43,13 +44,13 @@ class Conditions(CommandTest):
             self.assertEqual(WARNING in self.conditions(line)[1], is_warned)
 
     def test_the_neighbours_follow_the_schedule(self):
-        for plan, expected in [(POISSON, "add-or-remove"), (FIXED, "zero-out")]:
+        for plan, expected in [(FIXED, "add-or-remove"), (CUT, "zero-out")]:
             for line in [*questions(plan, 1e-5), f"delta {plan} --sigma 1 --epsilon 1"]:
                 neighbours, note = self.conditions(line)
-                self.assertEqual((neighbours, "ids" in note), (expected, plan == FIXED), line)
+                self.assertEqual((neighbours, "ids" in note), (expected, plan == CUT), line)
 
     def test_a_ledger_passes_its_neighbours_on(self):
-        self.text(f"spend --ledger l.json --create {FIXED} --sigma 9")
+        self.text(f"spend --ledger l.json --create {CUT} --sigma 9")
         line = f"steps --ledger l.json {POISSON} --sigma 1 --epsilon 2 --delta 1e-5"
         self.assertEqual(self.conditions(line)[0], "zero-out")
 
@@ -59,7 +60,7 @@ class Conditions(CommandTest):
 
     def test_a_curve_keeps_them_out_of_its_csv(self):
         for flags in ["", "--trade-off"]:
-            line = f"curve {FIXED} --sigma 2 --points 3 {flags}"
+            line = f"curve {CUT} --sigma 2 --points 3 {flags}"
             answer = self.answer(line)
             self.assertEqual(answer["neighbours"], "zero-out")
             output, errors = self.run_expecting(0, line)
@@ -102,7 +103,8 @@ class Conditions(CommandTest):
 
     def test_a_ranking_marks_what_is_only_for_zeroing(self):
         line = "optimize --steps 8 --participations 2 --bands 2 --epsilon 2 --delta 1e-3 --schedule"
-        self.assertIn("zero-out", self.text(f"{line} fixed").partition("Candidates")[2])
+        cut = self.text(f"{line} cyclic-poisson --records 40 --max-batch 19")
+        self.assertIn("zero-out", cut.partition("Candidates")[2])
         self.assertNotIn("zero-out", self.text(f"{line} cyclic-poisson"))
 
     def test_a_leak_names_its_neighbours(self):

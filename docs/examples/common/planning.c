@@ -80,16 +80,20 @@ dpamp_key *make_key(const settings *flags, uint32_t party) {
     return key;
 }
 
-/* A picture's place in the published files is its stable id. Data whose records move up when one is
- * removed also needs dpamp_run_options_set_record_ids. */
-dpamp_run *start_run(const settings *flags, const dpamp_plan *plan, uint64_t records,
+dpamp_run_options *options_for(const pictures *data) {
+    dpamp_run_options *options = NULL;
+    check(dpamp_run_options_create(&options));
+    check(dpamp_run_options_set_data_fingerprint(options, data->pixels, data->count * PIXELS));
+    return options;
+}
+
+dpamp_run *start_run(const settings *flags, const dpamp_plan *plan, const pictures *data,
                      uint64_t parameters) {
     dpamp_key *key = make_key(flags, 0);
-    dpamp_run_options *options = NULL;
+    dpamp_run_options *options = options_for(data);
     dpamp_run *run = NULL;
-    check(dpamp_run_options_create(&options));
     check(dpamp_run_options_set_key(options, key));
-    check(dpamp_run_create(plan, records, parameters, options, &run));
+    check(dpamp_run_create(plan, data->count, parameters, options, &run));
     dpamp_run_options_free(options);
     dpamp_key_free(key);
     return run;

@@ -2,6 +2,7 @@
 #ifndef EXAMPLES_PLANNING_H
 #define EXAMPLES_PLANNING_H
 
+#include "fashion.h"
 #include "flags.h"
 
 #include <dpamp/dpamp.h>
@@ -20,7 +21,10 @@ void print_plan(const dpamp_plan *plan, const settings *flags);
 /* Draws a key from the operating system, or with --seed, derives that party's from the seed. */
 dpamp_key *make_key(const settings *flags, uint32_t party);
 
-dpamp_run *start_run(const settings *flags, const dpamp_plan *plan, uint64_t records,
+/* Names the pictures in their order, which a resumed run checks. */
+dpamp_run_options *options_for(const pictures *data);
+
+dpamp_run *start_run(const settings *flags, const dpamp_plan *plan, const pictures *data,
                      uint64_t parameters);
 
 #endif
