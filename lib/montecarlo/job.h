@@ -4,9 +4,6 @@
 
 #include "montecarlo/pilot.h"
 
-/* A certificate's failure probability is this share of delta, and its tests must meet the rest. */
-#define DPI_FAILURE_SHARE 0.01
-
 /* What both directions' deltas must meet, rounded down. */
 static inline double dpi_delta_to_meet(double delta) {
     return delta * (1 - DPI_FAILURE_SHARE - 1e-15);

@@ -138,11 +138,10 @@ END_TEST
 START_TEST(without_amplification_the_fallback_meets_the_lower_delta) {
     dpamp_accountant *accountant = seeded_accountant(NULL, 1, DPAMP_METHOD_AUTO);
     ASSERT_OK(dpamp_accountant_set_max_samples(accountant, 10));
-    dpamp_result *result =
-        answered(accountant, (sampled_settings){"balls-in-bins", 4, 2, .bands = 2, .dummies = 1000},
-                 0, 1e-5);
+    dpamp_result *result = answered(
+        accountant, (sampled_settings){"balls-in-bins", 4, 2, .bands = 2, .dummies = 20}, 0, 1e-5);
     dpamp_result *lower =
-        answered(NULL, (sampled_settings){"fixed", 4, 2, .bands = 2, .dummies = 1000}, 0, 0.99e-5);
+        answered(NULL, (sampled_settings){"fixed", 4, 2, .bands = 2, .dummies = 20}, 0, 0.99e-5);
     ck_assert_int_eq(dpamp_result_method(result), DPAMP_METHOD_PLD);
     ck_assert_int_eq(dpamp_result_kind(result), DPAMP_KIND_BOUND);
     ck_assert_double_eq(dpamp_result_delta(result), 1e-5);
