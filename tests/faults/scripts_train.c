@@ -201,8 +201,11 @@ static void go_on_with_a_fresh_key(scene *s) {
 void run_and_resume(scene *s) {
     use_plan(s, PADDED_BANDS);
     start_options(s);
-    CALL(dpamp_accountant_create, s->context, NEED(&s->accountant));
-    CALL(dpamp_accountant_spend_gaussian, NEED(s->accountant), 10, 2);
+    /* Fresh spending has a random id, which would give each sweep another checkpoint. */
+    static const char spent[] = "{\"format\": \"dpamp-ledger\", \"version\": 3, \"entries\": "
+                                "[{\"kind\": \"gaussian\", \"count\": 2, \"sigma\": 10}]}";
+    CALL(dpamp_accountant_from_json, s->context, NEED(spent), sizeof spent - 1,
+         NEED(&s->accountant));
     CALL(dpamp_run_options_set_record_ids, NEED(s->options), NEED(IDS), RECORDS);
     CALL(dpamp_run_options_set_spent, NEED(s->options), NEED(s->accountant));
     CALL(dpamp_run_create, NEED(s->plan), RECORDS, PARAMETERS, s->options, NEED(&s->run));
