@@ -1,9 +1,11 @@
 dpamp_command = executable(
   'dpamp',
   files(
+    '../lib/plan/numerals.c',
     'command/audit.c',
     'command/check_divisor.c',
-    'command/clipping_flags.c',
+    'command/column_file.c',
+    'command/completion.c',
     'command/curve.c',
     'command/describe.c',
     'command/event_flags.c',
@@ -21,21 +23,28 @@ dpamp_command = executable(
     'command/people.c',
     'command/people_flags.c',
     'command/plan_flags.c',
-    'command/preset_flags.c',
     'command/query.c',
     'command/report.c',
     'command/report_plan.c',
     'command/review.c',
     'command/sample.c',
-    'command/size_flags.c',
     'command/spend.c',
-    'command/step_values.c',
-    'command/strategy_flags.c',
     'command/terminal.c',
     'command/workload_flags.c',
   ),
+  include_directories: '../lib',
   c_args: '-D_GNU_SOURCE', # for sched_getaffinity
   dependencies: [dpamp_dep, math_dep, dependency('jansson')],
   install: true,
 )
 install_man('dpamp.1')
+install_data('completion/dpamp', install_dir: get_option('datadir') / 'bash-completion/completions')
+install_data('completion/_dpamp', install_dir: get_option('datadir') / 'zsh/site-functions')
+
+# For update-tables.
+settings_printer = executable(
+  'settings',
+  'settings.c',
+  dependencies: internal_dep,
+  build_by_default: false,
+)

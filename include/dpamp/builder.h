@@ -26,7 +26,8 @@ DPAMP_API dpamp_status dpamp_builder_create(const char *schedule, uint64_t steps
 
 /** Starts a plan that goes over `records` records `epochs` times, which may be a fraction. It has
  * ceil(epochs * records / batch_size) steps. A Poisson schedule gets exactly that expected batch
- * size. Any other gets exactly `epochs` participations, so its batches may be slightly smaller.
+ * size. Any other gets exactly `epochs` participations, so its batches may be slightly smaller,
+ * and its steps are rounded up to any multiple that it needs.
  * dpamp_plan_epochs(), which counts repeats of the schedule, stays at 1. */
 DPAMP_API dpamp_status dpamp_builder_from_epochs(const char *schedule, uint64_t records,
                                                  double batch_size, double epochs,

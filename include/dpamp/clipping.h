@@ -40,6 +40,13 @@ DPAMP_API dpamp_status dpamp_builder_set_clip_schedule(dpamp_builder *builder, c
 DPAMP_API dpamp_status dpamp_builder_set_adaptive_clipping(dpamp_builder *builder, double quantile,
                                                            double rate, double vote_share);
 
+/** Releases each step's mean loss with noise, after clamping each record's to this size. The loss
+ * takes 1% of the squared clip norm out of the gradient's. 0, the default, turns this off. */
+DPAMP_API dpamp_status dpamp_builder_set_loss_bound(dpamp_builder *builder, double bound);
+
+/** Returns the bound on a record's loss; 0 if the loss is not released or for NULL. */
+DPAMP_API double dpamp_plan_loss_bound(const dpamp_plan *plan);
+
 /** Returns the number of groups that are clipped on their own: at least 1, and 0 for NULL. */
 DPAMP_API uint64_t dpamp_plan_clip_groups(const dpamp_plan *plan);
 

@@ -28,6 +28,7 @@
 #include <dpamp/result.h>
 #include <dpamp/run.h>
 #include <dpamp/sampler.h>
+#include <dpamp/settings.h>
 #include <dpamp/status.h>
 #include <dpamp/strategy.h>
 #include <dpamp/tally.h>

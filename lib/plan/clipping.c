@@ -1,101 +1,28 @@
-#include "plan/clipping.h"
-
-#include "base/memory.h"
-#include "plan/builder.h"
-
-#include <math.h>
-
-/* With the clip norm's own range, these keep every bound and factor far from overflow. */
-#define LEAST_RATIO 1e-9
-#define MOST_RATIO 1e9
-#define LEAST_STABILITY 1e-30
-#define MOST_STABILITY 1e30
-#define LEAST_SHARE 1e-6
-
-dpamp_status dpi_clipping_copy(const dpi_clipping *clipping, dpi_clipping *copy) {
-    *copy = (dpi_clipping){.stability = clipping->stability, .adaptation = clipping->adaptation};
-    DPI_TRY(
-        dpi_number_list_replace(&copy->weights, clipping->weights.values, clipping->weights.count));
-    return dpi_number_list_replace(&copy->scales, clipping->scales.values, clipping->scales.count);
-}
-
-void dpi_clipping_free(dpi_clipping *clipping) {
-    dpi_free(clipping->weights.values);
-    dpi_free(clipping->scales.values);
-}
-
-static dpamp_status check_ratios(const char *name, const double *values, uint64_t count,
-                                 uint64_t limit) {
-    DPI_TRY(dpi_check_count(name, count, 0, limit));
-    if (count > 0 && values == NULL) {
-        return DPI_FAIL(DPAMP_INVALID, name, "%s must not be NULL", name);
-    }
-    for (uint64_t i = 0; i < count; i++) {
-        DPI_TRY(dpi_check_range(name, values[i], LEAST_RATIO, MOST_RATIO));
-    }
-    return DPAMP_OK;
-}
-
-dpamp_status dpamp_builder_set_clip_groups(dpamp_builder *builder, const double *weights,
-                                           uint64_t count) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    DPI_TRY(check_ratios("weights", weights, count, DPI_MAX_CLIP_GROUPS));
-    return dpi_number_list_replace(&builder->draft->clipping.weights, weights,
-                                   count > 1 ? count : 0);
-}
-
-dpamp_status dpamp_builder_set_automatic_clipping(dpamp_builder *builder, double stability) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    if (stability != 0) {
-        DPI_TRY(dpi_check_range("stability", stability, LEAST_STABILITY, MOST_STABILITY));
-    }
-    builder->draft->clipping.stability = fabs(stability);
-    return DPAMP_OK;
-}
-
-dpamp_status dpamp_builder_set_clip_schedule(dpamp_builder *builder, const double *scales,
-                                             uint64_t count) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    DPI_TRY(check_ratios("scales", scales, count, DPI_MAX_CLIP_SCALES));
-    return dpi_number_list_replace(&builder->draft->clipping.scales, scales, count);
-}
-
-dpamp_status dpamp_builder_set_adaptive_clipping(dpamp_builder *builder, double quantile,
-                                                 double rate, double vote_share) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    if (quantile == 0) {
-        builder->draft->clipping.adaptation = (dpi_adaptation){0};
-        return DPAMP_OK;
-    }
-    DPI_TRY(dpi_check_open_range("quantile", quantile, 0, 1));
-    DPI_TRY(dpi_check_range("rate", rate, LEAST_SHARE, 1));
-    DPI_TRY(dpi_check_range("vote_share", vote_share, LEAST_SHARE, 1 - LEAST_SHARE));
-    builder->draft->clipping.adaptation = (dpi_adaptation){quantile, rate, vote_share};
-    return DPAMP_OK;
-}
+#include "plan/plan.h"
 
 dpamp_status dpi_clipping_validate(const dpamp_plan *plan) {
     const dpi_clipping *clipping = &plan->clipping;
-    if (!dpi_clipping_is_adaptive(clipping)) {
-        return DPAMP_OK;
-    }
-    if (clipping->stability > 0 || clipping->scales.count > 0) {
+    if (dpi_clipping_is_adaptive(clipping) &&
+        (clipping->stability > 0 || clipping->scales.count > 0)) {
         return DPI_FAIL(DPAMP_INVALID, "clipping", "adaptive clipping cannot be combined with %s",
                         clipping->stability > 0
                             ? "automatic clipping, which scales every gradient whatever its norm"
                             : "a schedule of the clip norm, since each would set that norm");
     }
-    /* Every participation casts its vote, so the vote belongs to the part that all share. */
-    double vote_share = clipping->adaptation.vote_share;
-    if (dpi_split_is_used(&plan->split) && plan->split.shared_fraction <= vote_share) {
-        return DPI_FAIL(DPAMP_UNSUPPORTED, "shared_fraction",
-                        "shared_fraction is %g, but with adaptive clipping it must be above the "
-                        "vote_share of %g, since every submodel or mask shares the vote",
-                        plan->split.shared_fraction, vote_share);
+    /* Every participation gives its vote and its loss, so they belong to the part that all share.
+     */
+    double taken = clipping->adaptation.vote_share + (plan->loss_bound > 0 ? DPI_LOSS_SHARE : 0);
+    if (taken > 0 && dpi_split_is_used(&plan->split) && plan->split.shared_fraction <= taken) {
+        return DPI_FAIL(
+            DPAMP_UNSUPPORTED, "shared_fraction",
+            "shared_fraction is %g, but must be above the %g that the vote_share of "
+            "adaptive clipping and a released loss take, since every submodel or mask shares them",
+            plan->split.shared_fraction, taken);
+    }
+    if (taken >= 1) {
+        return DPI_FAIL(DPAMP_INVALID, "clip_vote_share",
+                        "clip_vote_share is %g, but must be below %g beside a loss_bound",
+                        clipping->adaptation.vote_share, 1 - DPI_LOSS_SHARE);
     }
     return DPAMP_OK;
 }
@@ -151,4 +78,8 @@ double dpamp_plan_clip_rate(const dpamp_plan *plan) {
 
 double dpamp_plan_clip_vote_share(const dpamp_plan *plan) {
     return plan != NULL ? plan->clipping.adaptation.vote_share : 0;
+}
+
+double dpamp_plan_loss_bound(const dpamp_plan *plan) {
+    return plan != NULL ? plan->loss_bound : 0;
 }

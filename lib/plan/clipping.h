@@ -5,10 +5,12 @@
 #include "plan/number_list.h"
 
 #include <dpamp/clipping.h>
-#include <jansson.h>
 
 #define DPI_MAX_CLIP_GROUPS UINT64_C(10000)
 #define DPI_MAX_CLIP_SCALES UINT64_C(100000)
+
+/* What a released loss takes of the squared clip norm. */
+#define DPI_LOSS_SHARE 0.01
 
 typedef struct dpi_adaptation {
     double quantile; /* 0 unless clipping is adaptive, and then so are the others */
@@ -36,17 +38,9 @@ static inline bool dpi_clipping_is_default(const dpi_clipping *clipping) {
            !dpi_clipping_varies(clipping);
 }
 
-/* `copy` can be freed even if this fails. */
-dpamp_status dpi_clipping_copy(const dpi_clipping *clipping, dpi_clipping *copy);
-void dpi_clipping_free(dpi_clipping *clipping);
-
 dpamp_status dpi_clipping_validate(const dpamp_plan *plan);
 
 /* The schedule's scale at a step of the plan: 1 if it has none. */
 double dpi_scheduled_clip_scale(const dpamp_plan *plan, uint64_t step);
-
-/* The plan's member "clipping", which the default does without. */
-dpamp_status dpi_clipping_read(json_t *object, dpamp_builder *builder);
-dpamp_status dpi_clipping_put(json_t *plan_object, const dpi_clipping *clipping);
 
 #endif

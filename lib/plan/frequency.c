@@ -1,6 +1,6 @@
 /* How often a record takes part: from a rate, participations or a batch size to a plan's shape. */
 #include "base/limits.h"
-#include "plan/builder.h"
+#include "plan/draft.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -22,38 +22,6 @@ static const setting_names NAMES[] = {
     [DPI_FREQUENCY_BATCH_SIZE] = {"batch_size", "the mean number of participations"},
     [DPI_FREQUENCY_EPOCHS] = {"epochs", "epochs"},
 };
-
-dpamp_status dpamp_builder_set_rate(dpamp_builder *builder, double rate) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    DPI_TRY(dpi_check_range("rate", rate, 0, 1));
-    builder->frequency_kind = DPI_FREQUENCY_RATE;
-    builder->frequency = fabs(rate);
-    return DPAMP_OK;
-}
-
-dpamp_status dpamp_builder_set_participations(dpamp_builder *builder, double participations) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    uint64_t steps = builder->draft->shape.steps;
-    if (!(participations >= 0 && participations <= (double)steps)) {
-        return DPI_FAIL(DPAMP_INVALID, "participations",
-                        "participations is %.15g, but must be from 0 to the %" PRIu64 " steps",
-                        participations, steps);
-    }
-    builder->frequency_kind = DPI_FREQUENCY_PARTICIPATIONS;
-    builder->frequency = fabs(participations);
-    return DPAMP_OK;
-}
-
-dpamp_status dpamp_builder_set_batch_size(dpamp_builder *builder, double batch_size) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    DPI_TRY(dpi_check_range("batch_size", batch_size, 1, (double)DPI_MAX_RECORDS));
-    builder->frequency_kind = DPI_FREQUENCY_BATCH_SIZE;
-    builder->frequency = batch_size;
-    return DPAMP_OK;
-}
 
 static dpamp_status check_batch_size(double batch_size, uint64_t records) {
     if (records == 0) {
@@ -110,6 +78,12 @@ static dpamp_status refuse_fraction(const dpamp_builder *builder, dpi_shape shap
                                     double participations) {
     const setting_names names = NAMES[builder->frequency_kind];
     const dpamp_plan *draft = builder->draft;
+    if (builder->frequency_kind == DPI_FREQUENCY_EPOCHS) {
+        return DPI_FAIL(DPAMP_INVALID, "epochs",
+                        "epochs is %.15g, but %s needs a whole number, such as %.0f; allocation "
+                        "takes a fraction",
+                        participations, draft->schedule->name, fmax(round(participations), 1));
+    }
     char advice[200] = "";
     if (participations > 0 && find_nearest_run(draft->schedule, participations, &shape)) {
         int length = snprintf(advice, sizeof advice,
@@ -127,17 +101,20 @@ static dpamp_status refuse_fraction(const dpamp_builder *builder, dpi_shape shap
                     draft->schedule->period != NULL ? ", that divides the steps" : "", advice);
 }
 
-/* The caller gave no steps, and must learn where they came from. Other faults are left for later.
- */
-static dpamp_status check_counted_steps(const dpamp_builder *builder, const dpi_shape *shape) {
-    dpamp_status status = builder->draft->schedule->check(shape);
-    if (status == DPAMP_OK || strcmp(dpamp_error_argument(), "steps") != 0) {
-        return DPAMP_OK;
+/* The caller gave no steps, so where the schedule needs a multiple of the participations or of the
+ * separation, they are rounded up to one. Other faults are left for later. */
+static void round_counted_steps(const dpi_schedule *schedule, dpi_shape *shape) {
+    const uint64_t units[] = {1, shape->participations, shape->separation};
+    for (size_t i = 0; i < sizeof units / sizeof *units && units[i] > 0; i++) {
+        dpi_shape rounded = *shape;
+        rounded.steps = (shape->steps + units[i] - 1) / units[i] * units[i];
+        rounded.rate =
+            ((double)shape->participations + shape->extra_chance) / (double)rounded.steps;
+        if (schedule->check(&rounded) == DPAMP_OK || strcmp(dpamp_error_argument(), "steps") != 0) {
+            *shape = rounded;
+            return;
+        }
     }
-    return DPI_FAIL(status, "epochs",
-                    "epochs is %.15g, so %s: give those steps and participations %.15g, in place "
-                    "of the batch size and the epochs",
-                    builder->frequency, dpamp_error_message(), builder->frequency);
 }
 
 static dpamp_status set_exact_participations(const dpamp_builder *builder, double participations,
@@ -158,8 +135,10 @@ static dpamp_status set_exact_participations(const dpamp_builder *builder, doubl
     shape->participations = (uint64_t)participations;
     shape->extra_chance = participations - floor(participations);
     shape->rate = participations / (double)shape->steps;
-    return builder->frequency_kind == DPI_FREQUENCY_EPOCHS ? check_counted_steps(builder, shape)
-                                                           : DPAMP_OK;
+    if (builder->frequency_kind == DPI_FREQUENCY_EPOCHS) {
+        round_counted_steps(builder->draft->schedule, shape);
+    }
+    return DPAMP_OK;
 }
 
 dpamp_status dpi_resolve_frequency(const dpamp_builder *builder, dpi_shape *shape) {

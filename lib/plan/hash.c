@@ -1,7 +1,7 @@
-/* The encoding is frozen, and docs/formats.md states it: keys and checkpoints depend on it. A new
- * setting is appended under a new name and left out at its default, so old plans keep their hash.
+/* The encoding is frozen, and docs/reference/formats.md states it: keys and checkpoints depend on
+ * it.
  */
-#include "plan/plan.h"
+#include "plan/table.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -56,49 +56,25 @@ static void add_numbers(hasher *state, const char *name, const double *numbers, 
     }
 }
 
-static void add_strategy(hasher *state, const dpamp_strategy *strategy) {
-    add_numbers(state, strategy->family->kind, strategy->values,
-                strategy->terms * strategy->family->term_values);
-}
-
-/* A schedule that repeats has its period, whatever it was given. */
-static uint64_t unusual_separation(const dpamp_plan *plan) {
-    bool is_implied = plan->schedule->period != NULL ||
-                      plan->shape.separation == dpi_default_separation(plan->strategy);
-    return is_implied ? 0 : plan->shape.separation;
-}
-
-static void add_padding(hasher *state, const dpamp_plan *plan) {
-    if (plan->dummies.kind != DPAMP_DUMMIES_NONE) {
-        add_text(state, "dummy_law", dpi_dummy_law_name(plan->dummies.kind));
+static void add_setting(hasher *state, const dpi_setting *row, dpi_value value) {
+    if (!value.is_set) {
+        return;
     }
-    add_number(state, "dummy_mean", plan->dummies.mean);
-    add_number(state, "dummy_shape", plan->dummies.shape);
-    add_count(state, "honest_parties", plan->honest_parties);
-    add_count(state, "max_batch", plan->max_batch);
-    add_count(state, "observable_counts", plan->observable_counts);
-}
-
-static void add_split(hasher *state, const dpi_split *split) {
-    add_count(state, "parts", dpi_split_is_used(split) ? split->parts : 0);
-    add_number(state, "keep_probability", split->keep_probability);
-    add_number(state, "shared_fraction", split->shared_fraction);
-    if (split->segment_count > 0) {
-        start_entry(state, "partition", split->segment_count * 2 * sizeof(uint64_t));
+    if (row->hashed != NULL && value.word != NULL) {
+        add_text(state, row->entry, value.word);
+    } else if (value.segments != NULL) {
+        start_entry(state, row->entry, value.count * sizeof(uint64_t));
+        for (uint64_t i = 0; i < value.count; i++) {
+            add_word(state, (uint64_t)(int64_t)dpi_value_at(&value, i));
+        }
+    } else if (dpi_setting_is_list(row)) {
+        add_numbers(state, row->entry, value.numbers, value.count);
+    } else {
+        bool is_real = row->hashed == NULL && (row->type == DPI_NUMBER || row->type == DPI_AMOUNT ||
+                                               row->type == DPI_SIZE);
+        start_entry(state, row->entry, sizeof(uint64_t));
+        add_word(state, is_real ? bits_of(value.number) : (uint64_t)value.number);
     }
-    for (uint64_t i = 0; i < split->segment_count; i++) {
-        add_word(state, split->segments[i].parameters);
-        add_word(state, (uint64_t)split->segments[i].part);
-    }
-}
-
-static void add_clipping(hasher *state, const dpi_clipping *clipping) {
-    add_numbers(state, "clip_weights", clipping->weights.values, clipping->weights.count);
-    add_number(state, "clip_stability", clipping->stability);
-    add_numbers(state, "clip_scales", clipping->scales.values, clipping->scales.count);
-    add_number(state, "clip_quantile", clipping->adaptation.quantile);
-    add_number(state, "clip_rate", clipping->adaptation.rate);
-    add_number(state, "clip_vote_share", clipping->adaptation.vote_share);
 }
 
 dpamp_status dpi_plan_rehash(dpamp_plan *plan) {
@@ -107,28 +83,11 @@ dpamp_status dpi_plan_rehash(dpamp_plan *plan) {
     }
     hasher state;
     crypto_generichash_init(&state, NULL, 0, DPAMP_PLAN_HASH_BYTES);
-    add_text(&state, "schedule", plan->schedule->name);
-    add_count(&state, "steps", plan->shape.steps);
-    add_count(&state, "epochs", plan->shape.epochs);
-    add_number(&state, "rate", plan->shape.rate);
-    add_count(&state, "participations", plan->shape.participations);
-    add_count(&state, "records", plan->records);
-    add_number(&state, "sigma", plan->sigma);
-    add_number(&state, "clip_norm", plan->clip_norm);
-    add_number(&state, "divisor", plan->divisor);
-    add_count(&state, "padded_count", plan->divisor_kind == DPAMP_DIVISOR_PADDED_COUNT);
-    add_strategy(&state, plan->strategy);
-    add_padding(&state, plan);
-    add_split(&state, &plan->split);
-    add_count(&state, "separation", unusual_separation(plan));
-    add_count(&state, "exact_release", plan->release == DPAMP_RELEASE_EXACT);
-    add_number(&state, "extra_chance", plan->shape.extra_chance);
-    add_numbers(&state, "sigmas", plan->sigmas.list.values, plan->sigmas.list.count);
-    add_number(&state, "sigma_decay", plan->sigmas.decay);
-    add_clipping(&state, &plan->clipping);
-    add_count(&state, "group_size", plan->people.group_size);
-    add_count(&state, "examples_per_slot", plan->people.examples_per_slot);
-    add_count(&state, "replace", plan->people.neighbours == DPAMP_NEIGHBOURS_REPLACE);
+    DPI_EACH_SETTING (row) {
+        if (row->entry != NULL) {
+            add_setting(&state, row, dpi_setting_hashed(row, plan));
+        }
+    }
     crypto_generichash_final(&state, plan->hash, sizeof plan->hash);
     return DPAMP_OK;
 }

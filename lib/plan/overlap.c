@@ -1,4 +1,4 @@
-/* What it costs that the columns of C overlap. docs/proofs.md has the proofs. */
+/* What it costs that the columns of C overlap. docs/internals/proofs.md has the proofs. */
 #include "plan/plan.h"
 #include "strategy/gram.h"
 

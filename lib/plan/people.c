@@ -1,7 +1,5 @@
-#include "plan/people.h"
-
 #include "io/json.h"
-#include "plan/builder.h"
+#include "plan/plan.h"
 
 #include <string.h>
 
@@ -11,36 +9,12 @@ const char *dpamp_unit_name(dpamp_unit unit) {
     return (size_t)unit < sizeof names / sizeof *names ? names[unit] : NULL;
 }
 
-dpamp_status dpamp_builder_set_group_size(dpamp_builder *builder, uint64_t size) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    DPI_TRY(dpi_check_count("group_size", size, 0, DPI_MAX_GROUP_SIZE));
-    builder->draft->people.group_size = size;
-    return DPAMP_OK;
-}
-
-dpamp_status dpamp_builder_set_examples_per_slot(dpamp_builder *builder, uint64_t examples) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    DPI_TRY(dpi_check_count("examples_per_slot", examples, 0, DPI_MAX_SLOT_EXAMPLES));
-    builder->draft->people.examples_per_slot = examples;
-    return DPAMP_OK;
-}
-
 dpamp_status dpi_check_neighbours(dpamp_neighbours neighbours) {
     if (neighbours == DPAMP_NEIGHBOURS_ADD_OR_REMOVE || neighbours == DPAMP_NEIGHBOURS_REPLACE) {
         return DPAMP_OK;
     }
     return DPI_FAIL(DPAMP_INVALID, "neighbours",
                     "neighbours is %d, but must be add-or-remove or replace", (int)neighbours);
-}
-
-dpamp_status dpamp_builder_set_neighbours(dpamp_builder *builder, dpamp_neighbours neighbours) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    DPI_TRY(dpi_check_neighbours(neighbours));
-    builder->draft->people.neighbours = neighbours;
-    return DPAMP_OK;
 }
 
 dpamp_unit dpamp_plan_unit(const dpamp_plan *plan) {
@@ -94,46 +68,14 @@ dpamp_status dpi_people_validate(const dpamp_plan *plan) {
     return DPAMP_OK;
 }
 
-static const char replace_name[] = "replace";
-
 dpamp_status dpi_neighbours_read(const json_t *object, dpamp_neighbours *neighbours) {
     const char *name = NULL;
     DPI_TRY(dpi_json_string(object, "neighbours", &name));
-    bool replaces = strcmp(name, replace_name) == 0;
+    bool replaces = strcmp(name, "replace") == 0;
     if (!replaces && strcmp(name, "add-or-remove") != 0) {
         return DPI_FAIL(DPAMP_INVALID, "neighbours",
                         "neighbours is \"%.60s\", but must be add-or-remove or replace", name);
     }
     *neighbours = replaces ? DPAMP_NEIGHBOURS_REPLACE : DPAMP_NEIGHBOURS_ADD_OR_REMOVE;
     return DPAMP_OK;
-}
-
-dpamp_status dpi_people_read(const json_t *plan_object, dpamp_builder *builder) {
-    dpi_people given = {0};
-    if (dpi_json_has(plan_object, "group_size")) {
-        DPI_TRY(dpi_json_count(plan_object, "group_size", &given.group_size));
-    }
-    if (dpi_json_has(plan_object, "examples_per_slot")) {
-        DPI_TRY(dpi_json_count(plan_object, "examples_per_slot", &given.examples_per_slot));
-    }
-    if (dpi_json_has(plan_object, "neighbours")) {
-        DPI_TRY(dpi_neighbours_read(plan_object, &given.neighbours));
-    }
-    DPI_TRY(dpamp_builder_set_group_size(builder, given.group_size));
-    DPI_TRY(dpamp_builder_set_examples_per_slot(builder, given.examples_per_slot));
-    return dpamp_builder_set_neighbours(builder, given.neighbours);
-}
-
-dpamp_status dpi_people_put(json_t *plan_object, const dpi_people *people) {
-    if (people->group_size > 0) {
-        DPI_TRY(
-            dpi_json_put(plan_object, "group_size", json_integer((json_int_t)people->group_size)));
-    }
-    if (people->examples_per_slot > 0) {
-        DPI_TRY(dpi_json_put(plan_object, "examples_per_slot",
-                             json_integer((json_int_t)people->examples_per_slot)));
-    }
-    return people->neighbours == DPAMP_NEIGHBOURS_REPLACE
-               ? dpi_json_put(plan_object, "neighbours", json_string(replace_name))
-               : DPAMP_OK;
 }

@@ -16,11 +16,6 @@ typedef struct dpi_people {
     dpamp_neighbours neighbours;
 } dpi_people;
 
-static inline bool dpi_people_is_default(const dpi_people *people) {
-    return people->group_size == 0 && people->examples_per_slot == 0 &&
-           people->neighbours == DPAMP_NEIGHBOURS_ADD_OR_REMOVE;
-}
-
 /* How many additions and removals of the plan's records lead from a data set to its neighbour. */
 uint64_t dpi_plan_chain(const dpamp_plan *plan);
 
@@ -32,9 +27,5 @@ dpamp_status dpi_check_neighbours(dpamp_neighbours neighbours);
 dpamp_status dpi_neighbours_read(const json_t *object, dpamp_neighbours *neighbours);
 
 dpamp_status dpi_people_validate(const dpamp_plan *plan);
-
-/* The members of a plan's JSON, which the default does without. */
-dpamp_status dpi_people_read(const json_t *plan_object, dpamp_builder *builder);
-dpamp_status dpi_people_put(json_t *plan_object, const dpi_people *people);
 
 #endif

@@ -3,9 +3,29 @@
 #include "base/limits.h"
 #include "base/memory.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+
+dpamp_status dpi_plan_set_curve(dpamp_plan *plan, const dpi_curve *curve) {
+    dpi_curve *copy = NULL;
+    if (curve != NULL) {
+        copy = DPI_NEW(dpi_curve, 1);
+        if (copy == NULL) {
+            return DPAMP_OUT_OF_MEMORY;
+        }
+        *copy = *curve;
+    }
+    dpi_free(plan->curve);
+    plan->curve = copy;
+    return DPAMP_OK;
+}
+
+/* Replaces a list that points into another plan by a copy. After a failure it is empty. */
+static bool own_list(dpi_number_list *list) {
+    dpi_number_list borrowed = *list;
+    *list = (dpi_number_list){0};
+    return dpi_number_list_replace(list, borrowed.values, borrowed.count) == DPAMP_OK;
+}
 
 dpamp_status dpamp_plan_copy(const dpamp_plan *plan, dpamp_plan **copy) {
     DPI_STANDARD_ARITHMETIC;
@@ -16,16 +36,14 @@ dpamp_status dpamp_plan_copy(const dpamp_plan *plan, dpamp_plan **copy) {
         return DPAMP_OUT_OF_MEMORY;
     }
     uint64_t segments = plan->split.segment_count;
-    const dpi_number_list *sigmas = &plan->sigmas.list;
     *created = *plan;
     created->strategy = NULL;
     created->curve = NULL;
-    created->clipping = (dpi_clipping){0};
-    created->sigmas.list = (dpi_number_list){0};
     created->split.segments = segments > 0 ? DPI_NEW(dpi_segment, segments) : NULL;
-    if (dpi_number_list_replace(&created->sigmas.list, sigmas->values, sigmas->count) != DPAMP_OK ||
-        dpi_clipping_copy(&plan->clipping, &created->clipping) != DPAMP_OK ||
-        (segments > 0 && created->split.segments == NULL) ||
+    bool has_lists = own_list(&created->sigmas.list);
+    has_lists &= own_list(&created->clipping.weights);
+    has_lists &= own_list(&created->clipping.scales);
+    if (!has_lists || (segments > 0 && created->split.segments == NULL) ||
         dpi_plan_set_curve(created, plan->curve) != DPAMP_OK ||
         dpi_strategy_copy(plan->strategy, &created->strategy) != DPAMP_OK) {
         dpamp_plan_free(created);
@@ -45,21 +63,6 @@ dpamp_status dpi_guarantee_check(const dpi_guarantee *guarantee) {
         return DPI_FAIL(DPAMP_INVALID, "method", "method is \"auto\", but must be the one used");
     }
     return DPAMP_OK;
-}
-
-dpamp_status dpi_plan_calibrated(const dpamp_plan *plan, double sigma, dpi_guarantee guarantee,
-                                 dpamp_plan **calibrated) {
-    /* A plan outside these ranges could be saved but not loaded. */
-    DPI_TRY(dpi_plan_check_step_sigmas(plan, sigma));
-    if (guarantee.delta != 0) {
-        DPI_TRY(dpi_guarantee_check(&guarantee));
-    }
-    dpamp_plan changed = *plan;
-    changed.sigma = sigma;
-    changed.guarantee = guarantee;
-    changed.curve = NULL;
-    DPI_TRY(dpi_plan_rehash(&changed));
-    return dpamp_plan_copy(&changed, calibrated);
 }
 
 dpamp_status dpi_plan_check_sigma(const dpamp_plan *plan) {
@@ -99,7 +102,8 @@ void dpamp_plan_free(dpamp_plan *plan) {
         dpamp_strategy_free(plan->strategy);
         dpi_free(plan->split.segments);
         dpi_free(plan->sigmas.list.values);
-        dpi_clipping_free(&plan->clipping);
+        dpi_free(plan->clipping.weights.values);
+        dpi_free(plan->clipping.scales.values);
         dpi_free(plan->curve);
     }
     dpi_free(plan);
@@ -143,20 +147,6 @@ uint64_t dpamp_plan_records(const dpamp_plan *plan) {
 
 double dpamp_plan_sigma(const dpamp_plan *plan) {
     return plan != NULL ? plan->sigma : 0;
-}
-
-dpamp_status dpamp_plan_step_sigma(const dpamp_plan *plan, uint64_t step, double *sigma) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(plan);
-    DPI_REQUIRE(sigma);
-    DPI_TRY(dpi_plan_check_sigma(plan));
-    if (step >= dpamp_plan_steps(plan)) {
-        return DPI_FAIL(DPAMP_INVALID, "step",
-                        "step is %" PRIu64 ", but must be below the plan's %" PRIu64 " steps", step,
-                        dpamp_plan_steps(plan));
-    }
-    *sigma = dpi_plan_step_sigma(plan, plan->sigma, step);
-    return DPAMP_OK;
 }
 
 double dpamp_plan_clip_norm(const dpamp_plan *plan) {

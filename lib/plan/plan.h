@@ -64,6 +64,7 @@ struct dpamp_plan {
     dpi_sigmas sigmas;
     double clip_norm;
     dpi_clipping clipping;
+    double loss_bound; /* 0: the loss is not released */
     dpi_people people;
     dpamp_divisor divisor_kind;
     double divisor; /* the given constant, or records * rate; 0 if there is neither */
@@ -134,10 +135,6 @@ void dpi_plan_guarantee_checksum(const dpamp_plan *plan, uint8_t *checksum);
 /* How files spell these. */
 #define DPI_PLAN_FORMAT "dpamp-plan"
 #define DPI_PLAN_VERSION 2
-
-static inline const char *dpi_release_name(dpamp_release release) {
-    return release == DPAMP_RELEASE_EXACT ? "exact" : "float";
-}
 
 /* A plan as a member of another document. */
 dpamp_status dpi_plan_to_object(const dpamp_plan *plan, json_t **object);

@@ -1,227 +1,140 @@
 /* A plan from JSON. Every setting goes through the builder, so a file can say no more than a call.
  */
 #include "io/json.h"
-#include "plan/plan.h"
+#include "plan/values.h"
 
 #include <string.h>
 
-static dpamp_status read_count(const json_t *object, const char *key, dpamp_builder *builder,
-                               dpamp_status (*set)(dpamp_builder *, uint64_t)) {
-    if (!dpi_json_has(object, key)) {
-        return DPAMP_OK;
-    }
-    uint64_t count = 0;
-    DPI_TRY(dpi_json_count(object, key, &count));
-    return set(builder, count);
+static bool is_same(const char *first, const char *second) {
+    return first == NULL || second == NULL ? first == second : strcmp(first, second) == 0;
 }
 
-static dpamp_status read_number(const json_t *object, const char *key, dpamp_builder *builder,
-                                dpamp_status (*set)(dpamp_builder *, double)) {
-    if (!dpi_json_has(object, key)) {
-        return DPAMP_OK;
-    }
-    double number = 0;
-    DPI_TRY(dpi_json_number(object, key, &number));
-    return set(builder, number);
-}
-
-static dpamp_status read_nested(const json_t *object, const char *key, dpamp_builder *builder,
-                                dpamp_status (*read)(json_t *, dpamp_builder *)) {
-    json_t *member = json_object_get(object, key);
-    dpamp_status status = member != NULL ? read(member, builder) : DPAMP_OK;
-    if (status != DPAMP_OK) {
-        dpi_locate_error("%s", key);
-    }
-    return status;
-}
-
-static dpamp_status check_exclusive(const json_t *object, const char *key, const char *other) {
-    if (dpi_json_has(object, key) && dpi_json_has(object, other)) {
-        return DPI_FAIL(DPAMP_INVALID, key, "%s and %s cannot both be given", key, other);
-    }
-    return DPAMP_OK;
-}
-
-static bool is_word(const json_t *value, const char *word) {
-    return json_is_string(value) && strcmp(json_string_value(value), word) == 0;
-}
-
-static dpamp_status read_divisor(const json_t *object, dpamp_builder *builder) {
-    const json_t *value = json_object_get(object, "divisor");
-    if (value == NULL) {
-        return DPAMP_OK;
-    }
-    if (json_is_number(value)) {
-        return dpamp_builder_set_divisor(builder, DPAMP_DIVISOR_CONSTANT, json_number_value(value));
-    }
-    if (is_word(value, "padded-count")) {
-        return dpamp_builder_set_divisor(builder, DPAMP_DIVISOR_PADDED_COUNT, 0);
-    }
-    if (is_word(value, "batch-size")) {
-        return dpamp_builder_set_divisor(builder, DPAMP_DIVISOR_BATCH_SIZE, 0);
-    }
-    return DPI_FAIL(DPAMP_INVALID, "divisor", "divisor must be a number or \"padded-count\"");
-}
-
-static dpamp_status read_release(const json_t *object, dpamp_builder *builder) {
-    if (!dpi_json_has(object, "release")) {
-        return DPAMP_OK;
-    }
-    const char *name = NULL;
-    DPI_TRY(dpi_json_string(object, "release", &name));
-    for (dpamp_release release = DPAMP_RELEASE_FLOAT; release <= DPAMP_RELEASE_EXACT; release++) {
-        if (strcmp(name, dpi_release_name(release)) == 0) {
-            return dpamp_builder_set_release(builder, release);
+/* Of a group's object, or for NULL of the plan's own. */
+static dpamp_status check_keys(json_t *object, const char *group) {
+    const char *known[DPI_MAX_SETTINGS + 5] = {"format", "version", "guarantee", "curve"};
+    size_t count = group == NULL ? 4 : 0;
+    DPI_EACH_SETTING (row) {
+        const char *key = is_same(row->group, group) ? row->key : group == NULL ? row->group : NULL;
+        if (key != NULL && (count == 0 || !is_same(known[count - 1], key))) {
+            known[count++] = key;
         }
     }
-    return DPI_FAIL(DPAMP_INVALID, "release", "release is \"%.60s\", but must be exact or float",
-                    name);
+    known[count] = NULL;
+    return dpi_json_check_keys(object, known);
 }
 
-static dpamp_status read_term(const json_t *term, const dpi_family *family, double *values) {
-    if (family->term_values == 1) {
-        return dpi_json_as_number(term, "a coefficient", values);
+static dpamp_status read_numeral(const json_t *member, const char *name, bool is_count,
+                                 double *number) {
+    if (!is_count) {
+        return dpi_json_as_number(member, name, number);
     }
-    if (json_array_size(term) != family->term_values) {
-        return DPI_FAIL(DPAMP_INVALID, family->list_key,
-                        "each of the %s must be a pair of numbers, in brackets", family->list_key);
-    }
-    for (size_t i = 0; i < family->term_values; i++) {
-        DPI_TRY(dpi_json_as_number(json_array_get(term, i), "half of a pair", &values[i]));
-    }
+    uint64_t count = 0;
+    DPI_TRY(dpi_json_as_count(member, name, &count));
+    *number = (double)count;
     return DPAMP_OK;
 }
 
-static dpamp_status read_terms(const json_t *array, dpamp_strategy *strategy) {
-    const dpi_family *family = strategy->family;
-    for (size_t i = 0; i < strategy->terms; i++) {
-        DPI_TRY(read_term(json_array_get(array, i), family,
-                          strategy->values + i * family->term_values));
-    }
-    return family->settle(strategy);
-}
-
-static dpamp_status read_strategy(json_t *object, dpamp_builder *builder) {
-    const char *kind = NULL;
-    const dpi_family *family = NULL;
-    if (!json_is_object(object)) {
-        return DPI_FAIL(DPAMP_INVALID, "", "must be an object, in braces");
-    }
-    DPI_TRY(dpi_json_string(object, "kind", &kind));
-    DPI_TRY(dpi_family_find(kind, &family));
-    DPI_TRY(dpi_json_check_keys(object, (const char *const[]){"kind", family->list_key, NULL}));
-    json_t *array = NULL;
-    DPI_TRY(dpi_json_array(object, family->list_key, &array));
-    dpamp_strategy *strategy = NULL;
-    DPI_TRY(dpi_strategy_create(family, json_array_size(array), &strategy));
-    dpamp_status status = read_terms(array, strategy);
-    if (status == DPAMP_OK) {
-        status = dpamp_builder_set_strategy(builder, strategy);
-    }
-    dpamp_strategy_free(strategy);
-    return status;
-}
-
-static dpamp_status read_dummies(json_t *object, dpamp_builder *builder) {
-    DPI_TRY(dpi_json_check_keys(object, (const char *const[]){"law", "mean", "shape", NULL}));
-    const char *law = NULL;
-    double mean = 0;
-    DPI_TRY(dpi_json_string(object, "law", &law));
-    DPI_TRY(dpi_json_number(object, "mean", &mean));
-    if (strcmp(law, dpi_dummy_law_name(DPAMP_DUMMIES_NEGATIVE_BINOMIAL)) == 0) {
-        double shape = 0;
-        DPI_TRY(dpi_json_number(object, "shape", &shape));
-        return dpamp_builder_set_dummies(builder, DPAMP_DUMMIES_NEGATIVE_BINOMIAL, mean, shape);
-    }
-    if (strcmp(law, dpi_dummy_law_name(DPAMP_DUMMIES_POISSON)) != 0) {
-        return DPI_FAIL(DPAMP_INVALID, "law", "law is \"%.60s\", but must be negbin or poisson",
-                        law);
-    }
-    if (dpi_json_has(object, "shape")) {
-        return DPI_FAIL(DPAMP_INVALID, "shape", "shape is given, but the poisson law has none");
-    }
-    return dpamp_builder_set_dummies(builder, DPAMP_DUMMIES_POISSON, mean, 0);
-}
-
-static dpamp_status read_padding(const json_t *object, dpamp_builder *builder) {
-    DPI_TRY(read_nested(object, "dummies", builder, read_dummies));
-    DPI_TRY(read_count(object, "honest_parties", builder, dpamp_builder_set_honest_parties));
-    DPI_TRY(read_count(object, "max_batch", builder, dpamp_builder_set_max_batch));
-    bool observable = false;
-    if (dpi_json_has(object, "observable_counts")) {
-        DPI_TRY(dpi_json_bool(object, "observable_counts", &observable));
-    }
-    return dpamp_builder_set_observable_counts(builder, observable);
-}
-
-static dpamp_status read_dropout(json_t *object, dpamp_builder *builder) {
-    DPI_TRY(dpi_json_check_keys(object, (const char *const[]){"units", "keep_probability", NULL}));
-    uint64_t units = 0;
-    double keep_probability = 0;
-    DPI_TRY(dpi_json_count(object, "units", &units));
-    DPI_TRY(dpi_json_number(object, "keep_probability", &keep_probability));
-    return dpamp_builder_set_dropout(builder, units, keep_probability);
-}
-
-static dpamp_status read_segment(const json_t *pair, dpamp_builder *builder) {
+static dpamp_status read_pair(const json_t *pair, const dpi_setting *row, double *halves) {
+    const char *word = row->words[0];
     if (json_array_size(pair) != 2) {
-        return DPI_FAIL(DPAMP_INVALID, "partition",
-                        "must be [parameters, part] or [parameters, \"shared\"]");
+        return DPI_FAIL(DPAMP_INVALID, row->key, "must be a pair, in brackets");
     }
-    uint64_t parameters = 0;
-    DPI_TRY(dpi_json_as_count(json_array_get(pair, 0), "parameters", &parameters));
-    if (is_word(json_array_get(pair, 1), "shared")) {
-        return dpamp_builder_append_part(builder, parameters, DPAMP_SHARED_PART);
+    DPI_TRY(read_numeral(json_array_get(pair, 0), row->key, word != NULL, &halves[0]));
+    if (word != NULL && is_same(json_string_value(json_array_get(pair, 1)), word)) {
+        halves[1] = DPAMP_SHARED_PART;
+        return DPAMP_OK;
     }
-    uint64_t part = 0;
-    DPI_TRY(dpi_json_as_count(json_array_get(pair, 1), "part", &part));
-    return dpamp_builder_append_part(builder, parameters, (int64_t)part);
+    return read_numeral(json_array_get(pair, 1), row->key, word != NULL, &halves[1]);
 }
 
-static dpamp_status read_split(const json_t *object, dpamp_builder *builder) {
-    DPI_TRY(check_exclusive(object, "submodels", "dropout"));
-    DPI_TRY(read_count(object, "submodels", builder, dpamp_builder_set_submodels));
-    DPI_TRY(read_nested(object, "dropout", builder, read_dropout));
-    DPI_TRY(read_number(object, "shared_fraction", builder, dpamp_builder_set_shared_fraction));
-    json_t *partition = NULL;
-    if (dpi_json_has(object, "partition")) {
-        DPI_TRY(dpi_json_array(object, "partition", &partition));
+static dpamp_status read_list(const json_t *object, const dpi_setting *row, dpi_values *values) {
+    json_t *list = NULL;
+    DPI_TRY(dpi_json_array(object, row->key, &list));
+    bool has_pairs = row->type == DPI_PAIRS;
+    double *numbers = dpi_values_add_list(values, row, json_array_size(list) * (has_pairs ? 2 : 1));
+    if (numbers == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
     }
-    for (size_t i = 0; i < json_array_size(partition); i++) {
-        dpamp_status status = read_segment(json_array_get(partition, i), builder);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        dpamp_status status = has_pairs ? read_pair(item, row, &numbers[2 * i])
+                                        : dpi_json_as_number(item, row->key, &numbers[i]);
         if (status != DPAMP_OK) {
-            dpi_locate_error("partition[%zu]", i);
+            dpi_locate_error("%s[%zu]", row->key, i);
             return status;
         }
     }
     return DPAMP_OK;
 }
 
-/* The list comes first, since "sigma" rescales it. */
-static dpamp_status read_sigmas(const json_t *object, dpamp_builder *builder) {
-    DPI_TRY(check_exclusive(object, "sigmas", "sigma_decay"));
-    DPI_TRY(dpi_number_list_read(object, "sigmas", builder, dpamp_builder_set_sigmas));
-    DPI_TRY(read_number(object, "sigma_decay", builder, dpamp_builder_set_sigma_decay));
-    return read_number(object, "sigma", builder, dpamp_builder_set_sigma);
+static dpamp_status read_value(const json_t *object, const dpi_setting *row, dpi_values *values) {
+    if (!dpi_json_has(object, row->key)) {
+        return DPAMP_OK;
+    }
+    if (dpi_setting_is_list(row)) {
+        return read_list(object, row, values);
+    }
+    const json_t *member = json_object_get(object, row->key);
+    dpi_value *value = &values->of[row - DPI_SETTINGS];
+    value->is_set = true;
+    if (row->type == DPI_SWITCH) {
+        bool truth = false;
+        DPI_TRY(dpi_json_bool(object, row->key, &truth));
+        value->number = truth;
+        return DPAMP_OK;
+    }
+    if (row->type == DPI_WORD || row->type == DPI_CHOICE ||
+        (row->words[0] != NULL && json_string_value(member) != NULL)) {
+        return dpi_json_string(object, row->key, &value->word);
+    }
+    DPI_TRY(read_numeral(member, row->key, row->type == DPI_COUNT, &value->number));
+    value->is_set = value->number != 0 || !row->zero_is_off;
+    return DPAMP_OK;
 }
 
-static dpamp_status read_settings(const json_t *object, dpamp_builder *builder, dpamp_plan **plan) {
-    DPI_TRY(check_exclusive(object, "rate", "participations"));
-    DPI_TRY(read_number(object, "rate", builder, dpamp_builder_set_rate));
-    DPI_TRY(read_number(object, "participations", builder, dpamp_builder_set_participations));
-    DPI_TRY(read_count(object, "epochs", builder, dpamp_builder_set_epochs));
-    DPI_TRY(read_count(object, "records", builder, dpamp_builder_set_records));
-    DPI_TRY(read_sigmas(object, builder));
-    DPI_TRY(read_number(object, "clip_norm", builder, dpamp_builder_set_clip_norm));
-    DPI_TRY(read_nested(object, "clipping", builder, dpi_clipping_read));
-    DPI_TRY(read_divisor(object, builder));
-    DPI_TRY(read_nested(object, "strategy", builder, read_strategy));
-    DPI_TRY(read_count(object, "separation", builder, dpamp_builder_set_separation));
-    DPI_TRY(read_release(object, builder));
-    DPI_TRY(read_padding(object, builder));
-    DPI_TRY(read_split(object, builder));
-    DPI_TRY(dpi_people_read(object, builder));
-    return dpamp_builder_build(builder, plan);
+static dpamp_status read_values(json_t *object, dpi_values *values) {
+    DPI_TRY(dpi_json_check_format(object, DPI_PLAN_FORMAT, DPI_PLAN_VERSION));
+    DPI_TRY(check_keys(object, NULL));
+    uint64_t steps = 0;
+    DPI_TRY(dpi_json_count(object, "steps", &steps)); /* A file cannot count them from epochs. */
+    DPI_EACH_SETTING (row) {
+        if (row->group == NULL) {
+            DPI_TRY(row->key != NULL ? read_value(object, row, values) : DPAMP_OK);
+        } else if (dpi_json_has(object, row->group)) {
+            json_t *group = json_object_get(object, row->group);
+            dpamp_status status = check_keys(group, row->group);
+            status = status == DPAMP_OK ? read_value(group, row, values) : status;
+            if (status != DPAMP_OK) {
+                dpi_locate_error("%s", row->group);
+                return status;
+            }
+        }
+    }
+    return DPAMP_OK;
+}
+
+/* A group is stated whole, so that the file does not depend on the defaults of its members. */
+static dpamp_status check_groups(const json_t *object, const dpi_values *values,
+                                 const dpamp_plan *draft) {
+    DPI_EACH_SETTING (row) {
+        if (row->group != NULL && dpi_json_has(object, row->group) &&
+            !values->of[row - DPI_SETTINGS].is_set && dpi_setting_get(row, draft).is_set) {
+            return DPI_FAIL(DPAMP_INVALID, row->key, "%s: %s is missing", row->group, row->key);
+        }
+    }
+    return DPAMP_OK;
+}
+
+static dpamp_status read_settings(json_t *object, dpamp_plan **plan) {
+    dpi_values values = {0};
+    dpamp_builder *builder = NULL;
+    dpamp_status status = read_values(object, &values);
+    status = status == DPAMP_OK ? dpi_builder_from_values(&values, &builder) : status;
+    status = status == DPAMP_OK ? check_groups(object, &values, builder->draft) : status;
+    status = status == DPAMP_OK ? dpamp_builder_build(builder, plan) : status;
+    dpamp_builder_free(builder);
+    dpi_values_free(&values);
+    return status;
 }
 
 static dpamp_status read_guarantee(json_t *object, dpamp_plan *plan) {
@@ -245,56 +158,11 @@ static dpamp_status read_guarantee(json_t *object, dpamp_plan *plan) {
     return DPAMP_OK;
 }
 
-static dpamp_status start_builder(json_t *object, dpamp_builder **builder) {
-    static const char *const keys[] = {"format",
-                                       "version",
-                                       "schedule",
-                                       "steps",
-                                       "epochs",
-                                       "rate",
-                                       "participations",
-                                       "records",
-                                       "sigma",
-                                       "clip_norm",
-                                       "divisor",
-                                       "strategy",
-                                       "dummies",
-                                       "honest_parties",
-                                       "max_batch",
-                                       "observable_counts",
-                                       "submodels",
-                                       "dropout",
-                                       "shared_fraction",
-                                       "partition",
-                                       "separation",
-                                       "release",
-                                       "sigmas",
-                                       "sigma_decay",
-                                       "clipping",
-                                       "group_size",
-                                       "examples_per_slot",
-                                       "neighbours",
-                                       "guarantee",
-                                       "curve",
-                                       NULL};
-    DPI_TRY(dpi_json_check_format(object, DPI_PLAN_FORMAT, DPI_PLAN_VERSION));
-    DPI_TRY(dpi_json_check_keys(object, keys));
-    const char *schedule = NULL;
-    uint64_t steps = 0;
-    DPI_TRY(dpi_json_string(object, "schedule", &schedule));
-    DPI_TRY(dpi_json_count(object, "steps", &steps));
-    return dpamp_builder_create(schedule, steps, builder);
-}
-
 dpamp_status dpi_plan_from_object(json_t *object, dpamp_plan **plan) {
-    dpamp_builder *builder = NULL;
-    DPI_TRY(start_builder(object, &builder));
     dpamp_plan *built = NULL;
-    dpamp_status status = read_settings(object, builder, &built);
-    dpamp_builder_free(builder);
-    DPI_TRY(status);
+    DPI_TRY(read_settings(object, &built));
     json_t *guarantee = json_object_get(object, "guarantee");
-    status = guarantee != NULL ? read_guarantee(guarantee, built) : DPAMP_OK;
+    dpamp_status status = guarantee != NULL ? read_guarantee(guarantee, built) : DPAMP_OK;
     if (status != DPAMP_OK) {
         dpi_locate_error("guarantee");
     } else {

@@ -1,43 +1,9 @@
 /* A sigma that changes by step. The plan's sigma is the first step's, and scales them all. */
 #include "base/limits.h"
-#include "plan/builder.h"
+#include "plan/plan.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-dpamp_status dpamp_builder_set_sigmas(dpamp_builder *builder, const double *sigmas,
-                                      uint64_t count) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    DPI_REQUIRE(sigmas);
-    DPI_TRY(dpi_check_count("sigmas", count, 0, DPI_MAX_LISTED_SIGMAS));
-    if (count == 0 || count != builder->draft->shape.steps) {
-        return DPI_FAIL(DPAMP_INVALID, "sigmas",
-                        "sigmas has %" PRIu64 " values, but needs one for each of the %" PRIu64
-                        " steps, and at least 1",
-                        count, builder->draft->shape.steps);
-    }
-    for (uint64_t step = 0; step < count; step++) {
-        if (!(sigmas[step] >= DPI_MIN_SIGMA && sigmas[step] <= DPI_MAX_SIGMA)) {
-            return DPI_FAIL(DPAMP_INVALID, "sigmas",
-                            "sigmas[%" PRIu64 "] is %.15g, but must be from %g to %g", step,
-                            sigmas[step], DPI_MIN_SIGMA, DPI_MAX_SIGMA);
-        }
-    }
-    DPI_TRY(dpi_number_list_replace(&builder->draft->sigmas.list, sigmas, count));
-    builder->draft->sigmas.decay = 0;
-    builder->draft->sigma = sigmas[0];
-    return DPAMP_OK;
-}
-
-dpamp_status dpamp_builder_set_sigma_decay(dpamp_builder *builder, double factor) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    DPI_TRY(dpi_check_range("sigma_decay", factor, 1 / DPI_MAX_SIGMA_RATIO, DPI_MAX_SIGMA_RATIO));
-    DPI_TRY(dpi_number_list_replace(&builder->draft->sigmas.list, NULL, 0));
-    builder->draft->sigmas.decay = factor != 1 ? factor : 0;
-    return DPAMP_OK;
-}
 
 /* By squaring, since the last bits of pow() differ between C libraries and ranks must agree. */
 static double power(double base, uint64_t exponent) {
@@ -57,6 +23,20 @@ double dpi_plan_step_sigma(const dpamp_plan *plan, double sigma, uint64_t step) 
     /* In this order, a list that was not rescaled comes back bit for bit. */
     return list->count > 0 ? sigma / list->values[0] * list->values[step]
                            : sigma * power(plan->sigmas.decay, step);
+}
+
+dpamp_status dpamp_plan_step_sigma(const dpamp_plan *plan, uint64_t step, double *sigma) {
+    DPI_STANDARD_ARITHMETIC;
+    DPI_REQUIRE(plan);
+    DPI_REQUIRE(sigma);
+    DPI_TRY(dpi_plan_check_sigma(plan));
+    if (step >= dpamp_plan_steps(plan)) {
+        return DPI_FAIL(DPAMP_INVALID, "step",
+                        "step is %" PRIu64 ", but must be below the plan's %" PRIu64 " steps", step,
+                        dpamp_plan_steps(plan));
+    }
+    *sigma = dpi_plan_step_sigma(plan, plan->sigma, step);
+    return DPAMP_OK;
 }
 
 typedef struct extremes {

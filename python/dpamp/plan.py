@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self, TypeAlias, Unpack
+from typing import Any, NamedTuple, Self, TypeAlias, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _c, _foreign
-from ._keywords import Keywords, given, only, refuse_together, spelling
+from . import _c, _foreign, _table
+from ._keywords import Keywords, given, refuse_together, spelling
 from .errors import InvalidError, UnsupportedError
 from .key import Key
 from .query import Accountable, Accounting, Query, accountant_for
 from .resources import Resources, silent_context
 from .result import Result, read_result
-from .settings import DUMMY_LAWS, Settings, set_strategy, start_builder
+from .settings import Settings
 from .strategy import Strategy
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -47,10 +47,7 @@ class Plan(Accountable):
 
     def __init__(self, **settings: Unpack[PlanKeywords]) -> None:
         """See `Settings` for the keywords."""
-        keywords = given(settings, PlanKeywords)
-        builder = start_builder(keywords)
-        set_strategy(builder, keywords, only(keywords, Resources))
-        self._handle = _c.builder_build(builder)
+        self._handle = _c.builder_build(_table.start_builder(given(settings, PlanKeywords)))
 
     @classmethod
     def _around(cls, handle: _c.Plan, result: Result | None = None) -> Self:
@@ -175,6 +172,10 @@ class Plan(Accountable):
         _c.plan_largest_batch(self._handle, chance, size)
         return int(size[0])
 
+    def setting(self, name: str) -> Any:
+        """The value of any of `Settings`, or None if the plan does not have it."""
+        return _table.setting(self._handle, name)
+
     def describe(
         self,
         *,
@@ -182,20 +183,19 @@ class Plan(Accountable):
         momentum: float = 0,
         learning_rates: str = "constant",
     ) -> dict[str, Any]:
-        """The main settings, the guarantee, the error and the hash.
+        """The settings, the guarantee, the error and the hash.
 
         With `dimension`, the number of parameters, it adds the bytes that the noise will hold.
         """
         strategy = self.strategy
-        facts = {name: getattr(self, name) for name in DESCRIBED}
+        facts = {name: self.setting(name) for name in _table.NAMES}
+        facts |= {name: getattr(self, name) for name in DESCRIBED}
         facts |= {name: getattr(strategy, name) for name in DESCRIBED_OF_STRATEGY}
         if self.guarantee is not None:
             # The conditions are the whole plan's however few steps are counted.
             conditions = self.epsilon(self.guarantee.delta, steps_done=0)
             facts |= self.guarantee._asdict()
             facts |= {"neighbours": conditions.neighbours, "note": conditions.note or None}
-        elif _c.plan_neighbours(self._handle) == _c.Neighbours.REPLACE:
-            facts["neighbours"] = "replace"
         if not _c.plan_sigma_changes(self._handle):
             errors = strategy.error(self.steps, momentum=momentum, learning_rates=learning_rates)
             for name, error in zip(["rmse", "max_error"], errors, strict=True):
@@ -289,9 +289,7 @@ class Plan(Accountable):
     @property
     def clip_groups(self) -> list[float] | None:
         """The weights of the groups that are clipped on their own."""
-        count = _c.plan_clip_groups(self._handle)
-        weights = [_c.plan_clip_group_weight(self._handle, group) for group in range(count)]
-        return weights if count > 1 else None
+        return cast(list[float] | None, self.setting("clip_groups"))
 
     @property
     def automatic_clipping(self) -> float | None:
@@ -301,8 +299,7 @@ class Plan(Accountable):
     @property
     def clip_scales(self) -> list[float] | None:
         """The scales of the clip norm, from the first step to the last."""
-        count = _c.plan_clip_scales(self._handle)
-        return [_c.plan_clip_scale(self._handle, index) for index in range(count)] or None
+        return cast(list[float] | None, self.setting("clip_scales"))
 
     @property
     def clip_quantile(self) -> float | None:
@@ -312,10 +309,7 @@ class Plan(Accountable):
     @property
     def divisor(self) -> float | str | None:
         """What the noisy sum is divided by: a number, or "padded-count"."""
-        kind = _c.plan_divisor_kind(self._handle)
-        if kind != _c.Divisor.CONSTANT:
-            return spelling(kind)
-        return _c.plan_divisor(self._handle) or None
+        return cast(float | str | None, self.setting("divisor"))
 
     @property
     def dummies(self) -> float | None:
@@ -325,8 +319,7 @@ class Plan(Accountable):
     @property
     def dummy_law(self) -> str | None:
         """The law of the number of dummies: "negbin" or "poisson"."""
-        law = _c.plan_dummy_law(self._handle)
-        return next((name for name, each in DUMMY_LAWS.items() if each == law), None)
+        return _c.plan_setting(self._handle, "dummy_law") or None
 
     @property
     def dummy_shape(self) -> float | None:

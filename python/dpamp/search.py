@@ -6,11 +6,12 @@ from typing import Unpack
 
 from . import _c
 from ._keywords import Keywords, given, needed, refuse_together
+from ._table import start_builder
 from .errors import InvalidError
 from .plan import Path, Plan, check_output
 from .query import Accounting, accountant_for
 from .result import Result, read_result
-from .settings import Settings, start_builder
+from .settings import Settings
 
 NOISE_SETTINGS = [
     "sigma",
@@ -106,7 +107,7 @@ def _candidates(ranking: _c.Ranking) -> list[Candidate]:
 
 
 def _start_search(keywords: Keywords) -> _c.Search:
-    base = {name: value for name, value in keywords.items() if name != "separation"}
+    base = {name: value for name, value in keywords.items() if name not in ("separation", "bands")}
     builder = start_builder(base | {"schedule": "poisson"})
     if "steps" not in keywords:
         # Rounding the steps up must not rule out the schedules that need whole participations.

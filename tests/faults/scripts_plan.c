@@ -58,6 +58,12 @@ void build_unbanded_plans(scene *s) {
     CALL(dpamp_strategy_buffers, NEED(s->strategy), NEED(s->out.numbers), NEED(s->out.numbers + 2),
          2);
     plan_with_strategy(s, "fixed", 4);
+    static const char *const names[] = {"schedule", "steps", "rate", "bands", "clip_scales"};
+    static const char *const values[] = {"fixed", "8", "1/4", "2", "1:2,3"};
+    CALL(dpamp_builder_from_settings, s->context, NEED(names), NEED(values), 5, NEED(&s->builder));
+    CALL(dpamp_builder_set_loss_bound, NEED(s->builder), 5);
+    CALL(dpamp_builder_build, NEED(s->builder), NEED(&s->plan));
+    CALL(dpamp_plan_setting, NEED(s->plan), NEED(names[4]), NEED(&s->text));
 }
 
 static void save_and_load(scene *s) {

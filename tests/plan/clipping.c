@@ -49,7 +49,6 @@ START_TEST(each_setting_has_its_own_hash_and_survives_json_and_a_builder) {
         hash_and_free(plan, hashes[i]);
         ASSERT_OK(dpamp_builder_build(builder, &plan));
         ASSERT_OK(dpamp_plan_to_json(plan, &text));
-        ck_assert_ptr_nonnull(strstr(text, i > 0 ? "\"version\": 2" : "\"version\": 1"));
         dpamp_plan_free(plan);
         ASSERT_OK(dpamp_plan_from_json(text, strlen(text), &plan));
         hash_and_free(plan, again);
@@ -84,11 +83,11 @@ static const struct {
     dpamp_status status;
     const char *words;
 } refusals[] = {
-    {"'weights': [1, 0]", "", DPAMP_INVALID, "weights is 0"},
+    {"'weights': [1, 0]", "", DPAMP_INVALID, "clip_groups[1] is 0"},
     {"'weights': [1, 'a']", "", DPAMP_INVALID, "weights"},
     {"'scales': [1e10]", "", DPAMP_INVALID, "scales"},
     {"'scales': 1", "", DPAMP_INVALID, "scales"},
-    {"'stability': -1", "", DPAMP_INVALID, "stability is -1"},
+    {"'stability': -1", "", DPAMP_INVALID, "automatic_clipping is -1"},
     {"'gamma': 1", "", DPAMP_INVALID, "gamma"},
     {"'rate': 0.2", "", DPAMP_INVALID, "quantile"},
     {"'quantile': 1, 'rate': 0.2, 'vote_share': 0.01", "", DPAMP_INVALID, "quantile is 1"},
@@ -97,7 +96,7 @@ static const struct {
     {ADAPTIVE ", 'stability': 1", "", DPAMP_INVALID, "with automatic"},
     {ADAPTIVE ", 'scales': [1]", "", DPAMP_INVALID, "with a schedule"},
     {ADAPTIVE, ", 'submodels': 2", DPAMP_UNSUPPORTED, "shared_fraction is 0"},
-    {ADAPTIVE, ", 'submodels': 2, 'shared_fraction': 0.01", DPAMP_UNSUPPORTED, "above the vote"},
+    {ADAPTIVE, ", 'submodels': 2, 'shared_fraction': 0.01", DPAMP_UNSUPPORTED, "vote_share"},
 };
 
 START_TEST(a_bad_setting_is_refused_by_name) {
@@ -110,7 +109,7 @@ END_TEST
 START_TEST(too_long_a_list_is_refused_before_it_is_read) {
     dpamp_builder *builder = NULL;
     ASSERT_OK(dpamp_builder_create("poisson", 1, &builder));
-    ASSERT_FAILS(dpamp_builder_set_clip_groups(builder, NULL, 10001), DPAMP_OVER_LIMIT, "weights");
+    ASSERT_FAILS(dpamp_builder_set_clip_groups(builder, NULL, 10001), DPAMP_OVER_LIMIT, "groups");
     ASSERT_FAILS(dpamp_builder_set_clip_schedule(builder, NULL, 100001), DPAMP_OVER_LIMIT,
                  "scales");
     dpamp_builder_free(builder);

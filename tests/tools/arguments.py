@@ -1,9 +1,10 @@
 """Flags and numbers: what is accepted, and how the rest is refused."""
 
 import re
+import subprocess
 import unittest
 
-from harness import POISSON, ROOT, CommandTest
+from harness import DPAMP, POISSON, ROOT, CommandTest
 
 DESCRIBE = f"describe {POISSON}"
 EPSILON = f"epsilon {POISSON} --sigma 1 --delta 1e-5"
@@ -20,7 +21,7 @@ REFUSED = {
     f"{EPSILON} --seed --json": "--seed needs a value",
     f"{EPSILON} --json=no": "--json takes no value",
     f"{EPSILON} --epsilon 1": "--epsilon does not apply",
-    f"{EPSILON} --participations 1": "--rate cannot be combined with --participations",
+    f"{EPSILON} --participations 1": "rate cannot be combined with participations",
     f"{EPSILON} --plan p.json": "--plan cannot be combined with --schedule",
     f"{EPSILON} --method fft": "--method",
     f"{EPSILON} --threads 0": "--threads",
@@ -45,24 +46,24 @@ REFUSED = {
     f"optimize --steps 8 --participations 2 {BUDGET} --bands 2 --max-bands 2": "--bands cannot",
     "check-divisor --rule round": "floor or expected",
     "describe --rate 0.1 --steps 10": "--schedule is needed",
-    "describe --schedule poisson --steps 10": "--rate or --participations",
+    "describe --schedule poisson --steps 10": "rate, participations or batch_size",
     "describe --plan absent.json": "absent.json: No such file",
     "describe --schedule '\033[2J' --steps 1 --rate 1": "?[2J",
     f"{DESCRIBE} --bands 2": "--bands: ",
     f"{DESCRIBE} --epochs 2": "--epochs: ",
     f"{DESCRIBE} --max-batch 5": "--max-batch: ",
     f"{DESCRIBE} --max-batch 0": "--max-batch",
-    f"{DESCRIBE} --dummy-shape 4": "--dummy-shape needs --dummies",
-    f"{DESCRIBE} --dummies 4 --dummy-law poisson --dummy-shape 4": "--dummy-shape cannot",
+    f"{DESCRIBE} --dummy-shape 4": "dummy_shape needs dummies",
+    f"{DESCRIBE} --dummies 4 --dummy-law poisson --dummy-shape 4": "the poisson law has none",
     f"{DESCRIBE} --dummies -4": "--dummies: ",
     f"{DESCRIBE} --divisor batch-size": "variance",
     f"{DESCRIBE} --divisor padded-count": "add dummies",
     f"{DESCRIBE} --dropout 1": "--dropout",
-    f"{DESCRIBE} --dropout 0.5 --submodels 2": "--dropout cannot",
-    f"{DESCRIBE} --submodels 2 --partition 5:0,5": "SIZE:PART",
-    f"{FIXED} --decay 0.1": "--decay needs --bands",
-    f"{FIXED} --bands 2 --decay 0.1 --coefficients 2,1": "--decay cannot",
-    f"{FIXED} --bands 3 --coefficients 2,1": "--coefficients has 2",
+    f"{DESCRIBE} --dropout 0.5 --submodels 2": "cannot be combined with dropout",
+    f"{DESCRIBE} --submodels 2 --partition 5:0,5": "a colon in each pair",
+    f"{FIXED} --decay 0.1": "decay needs bands",
+    f"{FIXED} --bands 2 --decay 0.1 --coefficients 2,1": "cannot be combined with decay",
+    f"{FIXED} --bands 3 --coefficients 2,1": "coefficients has 2",
     f"{FIXED} --coefficients 2,,1": "--coefficients",
     f"{FIXED} --coefficients 2,-1": "--coefficients: ",
 }
@@ -82,9 +83,9 @@ class Arguments(CommandTest):
 
     def test_what_is_not_plainly_a_number_is_refused(self):
         for text in ["nan", "inf", "0x10", "''", "1e", "1/", "1/0", "1/2/3", "1e-999", "'1 2'"]:
-            self.assert_refused(f"{DESCRIBE} --sigma {text}", "--sigma is")
+            self.assert_refused(f"{DESCRIBE} --sigma {text}", "--sigma: sigma is")
         for text in ["-3", "2.5", "1e30", "99999999999999999999", "_1"]:
-            self.assert_refused(f"{DESCRIBE} --records {text}", "--records is")
+            self.assert_refused(f"{DESCRIBE} --records {text}", "--records: records is")
         self.assert_refused(f"{DESCRIBE} --records 60,000", "comma is ambiguous")
         self.assert_refused(f"{DESCRIBE} --records 60.000", "three digits is ambiguous")
         self.assert_refused(f"{DESCRIBE} --sigma 256/60.000", "three digits is ambiguous")
@@ -95,9 +96,9 @@ class Arguments(CommandTest):
         self.assertEqual(self.answer(f"{DESCRIBE} --records 0.5T")["records"], 5e11)
         self.assertEqual(self.answer(f"{DESCRIBE} --dummies 1k")["dummies"], 1000)
         self.assertEqual(self.answer(f"{DESCRIBE} --sigma 1k/4k")["sigma"], 0.25)
-        self.assert_refused(f"{DESCRIBE} --sigma 500m", "--sigma is")
+        self.assert_refused(f"{DESCRIBE} --sigma 500m", "--sigma: sigma is")
         for text in ["k", "1kk", "1e3k", "1k5", "1.0005k", "2GB"]:
-            self.assert_refused(f"{DESCRIBE} --records {text}", "--records is")
+            self.assert_refused(f"{DESCRIBE} --records {text}", "--records: records is")
 
     def test_a_number_of_things_is_never_a_percentage(self):
         self.assert_refused("describe --schedule poisson --rate 1 --steps 100%", "percentage")
@@ -127,7 +128,9 @@ class Arguments(CommandTest):
         self.assertEqual((split["keep_probability"], split["dropout_units"]), (0.75, 3))
 
     def test_every_command_has_help_and_every_flag_is_in_the_manual(self):
-        manual = (ROOT / "docs" / "reference" / "command.md").read_text()
+        pages = ROOT / "docs" / "reference"
+        manual = (pages / "command.md").read_text()
+        manual += (pages / "settings.md").read_text().replace("_", "-").replace("| `", "| `--")
         commands = re.findall(r"^  ([a-z-]+)  +[A-Z]", self.text("--help"), re.MULTILINE)
         self.assertEqual(len(commands), 14)
         for command in commands:
@@ -138,9 +141,27 @@ class Arguments(CommandTest):
                 self.assertTrue(re.search(f"`{name}[` ]", manual), name)
         self.assertRegex(self.text("--version"), r"^dpamp \d+\.\d+\.\d+\n$")
 
-    def test_the_man_page_is_current(self):
-        page = (ROOT / "tools" / "dpamp.1").read_text()
-        self.assertTrue(self.text("--manual") == page, "run: dpamp --manual > tools/dpamp.1")
+    def test_help_parts_each_flag_from_its_meaning(self):
+        self.assertRegex(self.text("report --help"), r"--false-positive-rate RATE\s+Bound")
+
+    def complete(self, line):
+        script = ROOT / "tools" / "completion" / "dpamp"
+        words = [DPAMP, *line.split(" ")]
+        call = 'COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _dpamp "$1" "${!#}"'
+        shell = ["bash", "-c", f'. "$0"; {call}; echo "${{COMPREPLY[@]}}"', script, *words]
+        return subprocess.check_output(shell, text=True).split()
+
+    def test_bash_completes_commands_flags_and_words(self):
+        for line, expected in {
+            "de": ["delta", "describe"],
+            "describe --clip-v": ["--clip-vote-share"],
+            "audit --clip": [],
+            "describe --dummies 4 --dumm": ["--dummy-law", "--dummy-shape"],
+            "describe --schedule cy": ["cyclic-poisson", "cyclic-allocation"],
+            "describe --release ": ["exact", "float"],
+            "describe --plan ": [],
+        }.items():
+            self.assertEqual(self.complete(line), expected, line)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ SAVED = {
 }
 
 REFUSED = {
-    "--clip-groups 1,0": "--clip-groups: weights is 0",
-    "--clip-scales 1,-1": "--clip-scales: scales is -1",
+    "--clip-groups 1,0": "--clip-groups: clip_groups[1] is 0",
+    "--clip-scales 1,-1": "--clip-scales: clip_scales[1] is -1",
     "--automatic-clipping 0": "--automatic-clipping is 0",
     "--clip-quantile 0": "--clip-quantile is 0",
     "--clip-quantile 50": "--clip-quantile: quantile is 50",
@@ -39,9 +39,10 @@ class ClippingTest(CommandTest):
 
     def test_describe_names_only_the_kinds_in_use(self):
         answer = self.answer(f"describe {PLAN} --clip-groups 1:5 --clip-quantile 0.5 --clip-rate 1")
+        self.assertEqual(answer.pop("clip_groups"), [1] * 5)
         self.assertEqual(
             {key: value for key, value in answer.items() if "clip" in key},
-            dict(clip_norm=1, clip_groups=5, clip_quantile=0.5, clip_rate=1, clip_vote_share=0.01),
+            dict(clip_norm=1, clip_quantile=0.5, clip_rate=1, clip_vote_share=0.01),
         )
 
     def test_bad_values_are_refused_by_flag(self):

@@ -28,6 +28,14 @@ foreach name : scripts
   )
 endforeach
 
+test(
+  'tools/tables',
+  python,
+  args: [files('../../tools/update-tables'), '--check', meson.project_build_root()],
+  depends: [dpamp_command, settings_printer],
+  suite: 'tools',
+)
+
 tables = [
   'allocation',
   'certificates',

@@ -88,7 +88,7 @@ class People(CommandTest):
     def test_refusals(self):
         for flags, words in {
             f"{RUN} --group-size 0": "--group-size is 0",
-            f"{RUN} --group-size 2 --examples-per-slot 2": "cannot be combined",
+            f"{RUN} --group-size 2 --examples-per-slot 2": "only one of them",
             f"{RUN} --group-size 2 --records 255 --max-batch 256": "does not cover a group",
             f"{RUN} --group-size 2 --unit record": "cannot be combined",
             f"{RUN} --unit person": "the ledger is for",

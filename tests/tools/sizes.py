@@ -11,13 +11,13 @@ DESCRIBE = "describe --schedule poisson"
 SIZE_KEYS = ["epochs", "passes", "expected_batch", "largest_batch", "noise_bytes"]
 
 REFUSED = {
-    "--batch-size 8 --epochs 1": "--batch-size needs --records",
-    "--records 80 --batch-size 8": "--steps is needed, or else",
-    "--records 80 --epochs 1": "--steps is needed, or else",
-    "--rate 0.1 --epochs 1": "--steps is needed, or else",
-    f"{RUN} --rate 0.1": "--batch-size cannot be combined with --rate",
-    f"{RUN} --participations 1": "--batch-size cannot be combined with --participations",
-    f"{RUN} --steps 10": "for a fraction, give --records and --batch-size, and no --steps",
+    "--batch-size 8 --epochs 1": "batch_size needs records",
+    "--records 80 --batch-size 8": "steps is needed, or else",
+    "--records 80 --epochs 1": "steps is needed, or else",
+    "--rate 0.1 --epochs 1": "steps is needed, or else",
+    f"{RUN} --rate 0.1": "rate cannot be combined with batch_size",
+    f"{RUN} --participations 1": "participations cannot be combined",
+    f"{RUN} --steps 10": "for a fraction, give records and batch_size, and no steps",
     "--records 80 --batch-size 81 --epochs 1": "--batch-size: batch_size is 81, but must be from",
     "--records 80 --batch-size 81 --steps 1": "from 1 to the 80 records",
     "--records 80 --batch-size 0.1 --epochs 1": "--batch-size: ",
@@ -89,10 +89,23 @@ class Sizes(CommandTest):
             seen = max(map(len, self.answer(f"sample {plan} --seed 1")["batches"]))
             self.assertTrue(seen <= largest < 2 * seen, f"{plan}: {seen}, {largest}")
 
+    def test_steps_from_epochs_are_rounded_up_to_what_the_schedule_takes(self):
+        size = "--records 60k --batch-size 257 --epochs"
+        for schedule, steps in {
+            "allocation": 934,
+            "fixed": 936,
+            "balls-in-bins": 936,
+            "cyclic-allocation --bands 7": 934,
+            "nested-allocation --separation 7": 938,
+        }.items():
+            answer = self.answer(f"describe --schedule {schedule} {size} 4")
+            self.assertEqual((answer["steps"], answer["passes"]), (steps, 4), schedule)
+        self.assert_refused(f"describe --schedule fixed {size} 2.4", "whole number, such as 2;")
+
     def test_the_nearest_run_that_is_named_works(self):
         for schedule in ["fixed", "balls-in-bins", "nested-allocation --separation 7"]:
             start = f"describe --schedule {schedule} --records 60k"
-            for size in ["--epochs 2.5", "--epochs 0.2", "--epochs 4", "--steps 1000"]:
+            for size in ["--steps 584", "--steps 47", "--steps 1000"]:
                 errors = self.run_expecting(2, f"{start} --batch-size 257 {size}")[1]
                 found = re.search(r"nearest\D+(\d+)\D+participations (\d+)", errors)
                 answer = self.answer(f"{start} --steps {found[1]} --participations {found[2]}")

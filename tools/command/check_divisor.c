@@ -1,7 +1,6 @@
 #include "commands.h"
 #include "fail.h"
 #include "plan_flags.h"
-#include "size_flags.h"
 
 #include <dpamp/divisor.h>
 
@@ -11,7 +10,7 @@ static void run_check_divisor(const job *work) {
                                   ? DPAMP_DIVISOR_RULE_EXPECTED
                                   : DPAMP_DIVISOR_RULE_FLOOR;
     uint64_t records = count_of(flags, FLAG_RECORDS);
-    dpamp_plan *run = finish_builder(start_builder(flags, "poisson"));
+    dpamp_plan *run = finish_builder(builder_from_flags(flags, "poisson"));
     double rate = dpamp_plan_rate(run);
     uint64_t steps = dpamp_plan_steps(run);
     dpamp_plan_free(run);

@@ -40,20 +40,6 @@ void give_up(const char *format, ...) {
     stop(NOT_COMPUTED, format, values);
 }
 
-/* The library calls --max-batch "max_batch". FLAG_END if no flag has the name. */
-static flag blamed_flag(void) {
-    char name[64];
-    (void)snprintf(name, sizeof name, "--%s", dpamp_error_argument());
-    for (char *at = strchr(name, '_'); at != NULL; at = strchr(at, '_')) {
-        *at = '-';
-    }
-    flag which = FLAG_PLAN + 1; /* "plan" may have come from flags, not from --plan */
-    while (which < FLAG_END && strcmp(FLAGS[which].name, name) != 0) {
-        which++;
-    }
-    return which;
-}
-
 void require_of(flag which, dpamp_status status) {
     if (status == DPAMP_OK) {
         return;
@@ -71,7 +57,9 @@ void require_of(flag which, dpamp_status status) {
 
 void require(dpamp_status status) {
     if (status != DPAMP_OK) {
-        require_of(blamed_flag(), status);
+        flag blamed = flag_called(dpamp_error_argument());
+        /* "plan" may have come from flags, not from --plan. */
+        require_of(blamed == FLAG_PLAN ? FLAG_END : blamed, status);
     }
 }
 

@@ -1,106 +1,52 @@
 #include "flags.h"
 
-#include <stddef.h>
+#include "fail.h"
 
-const flag_description FLAGS[FLAG_END] = {
+#include <dpamp/settings.h>
+#include <stdio.h>
+#include <string.h>
+
+flag_description FLAGS[FLAG_END] = {
     [FLAG_PLAN] = {"--plan", "FILE", "A saved plan, in place of the other plan flags."},
-    [FLAG_SCHEDULE] = {"--schedule", "NAME",
-                       "How records are drawn: dpamp --help lists the names."},
-    [FLAG_STEPS] = {"--steps", "T",
-                    "The number of steps. Without it, they are counted from --records, "
-                    "--batch-size and --epochs."},
-    [FLAG_BATCH_SIZE] =
-        {"--batch-size", "SIZE",
-         "The expected number of records in a batch, in place of the rate. It needs --records."},
-    [FLAG_RATE] = {"--rate", "Q", "The share of the steps in which a record takes part."},
-    [FLAG_PARTICIPATIONS] = {"--participations", "K",
-                             "How often a record takes part, in place of the rate. A fraction "
-                             "needs allocation, minsep-allocation or a Poisson schedule."},
-    [FLAG_EPOCHS] = {"--epochs", "E",
-                     "Without --steps: how often the run goes over the records, such as 2.5. With "
-                     "--steps, for allocation: T steps and K participations, E times over."},
-    [FLAG_SEPARATION] = {"--separation", "N",
-                         "The fewest steps from one participation of a record to its next. The "
-                         "default is the number of bands, or 1 with taps or buffers."},
-    [FLAG_TAPS] = {"--taps", "LAG:W,...",
-                   "Noise that needs no memory: each step adds a fresh draw, less W times the draw "
-                   "of LAG steps before."},
-    [FLAG_BUFFERS] = {"--buffers", "DECAY:SCALE,...",
-                      "Each step adds a fresh draw, less SCALE times a sum of earlier noise that "
-                      "fades by DECAY a step. Each buffer holds 8 bytes a parameter."},
-    [FLAG_PRESET] = {"--preset", "NAME:VALUE",
-                     "A published noise: lambda-cgd:LAMBDA, bisr:BANDWIDTH (the banded inverse "
-                     "square root) or blt:BUFFERS (fitted to the run)."},
-    [FLAG_BANDS] = {"--bands", "B",
-                    "The bands of the noise. Each but the first holds 8 bytes a parameter. Alone, "
-                    "it takes the Toeplitz strategy with the least error."},
-    [FLAG_DECAY] = {"--decay", "R", "Coefficients in proportion to R + 1/i, for i from 1 to B."},
-    [FLAG_COEFFICIENTS] = {"--coefficients", "C1,C2,...",
-                           "The strategy's coefficients, which are scaled to norm 1."},
-    [FLAG_DUMMIES] = {"--dummies", "MEAN", "Pad each batch with this many dummies, on average."},
-    [FLAG_DUMMY_LAW] = {"--dummy-law", "LAW", "negbin (the default) or poisson."},
-    [FLAG_DUMMY_SHAPE] = {"--dummy-shape", "S", "The shape of the negbin law. The default is 3."},
-    [FLAG_HONEST_PARTIES] =
-        {"--honest-parties", "H",
-         "Only the total count is seen, and at least H parties draw their share of the dummies."},
-    [FLAG_MAX_BATCH] = {"--max-batch", "SIZE",
-                        "Cut larger batches. Without dummies the guarantee holds only for exactly "
-                        "N records, with counts hidden."},
-    [FLAG_RECORDS] = {"--records", "N", "The public, nominal number of records."},
-    [FLAG_OBSERVABLE_COUNTS] = {"--observable-counts", NULL,
-                                "The adversary sees the size of each batch."},
-    [FLAG_SUBMODELS] = {"--submodels", "D",
-                        "Each participation updates one of D disjoint parts, in secret."},
-    [FLAG_DROPOUT] = {"--dropout", "P",
-                      "Each participation drops each unit with probability P, in secret. Only P of "
-                      "0.5 or more adds privacy."},
-    [FLAG_SHARED_FRACTION] = {"--shared-fraction", "F",
-                              "The shared layers' fraction of the squared clip norm."},
-    [FLAG_PARTITION] = {"--partition", "SIZE:PART,...",
-                        "The parameters in order, each stretch with its submodel or unit, from 0, "
-                        "or \"shared\". Needed to run a split plan."},
-    [FLAG_SIGMAS] = {"--sigmas", "SIGMA[:STEPS],...",
-                     "For poisson: a sigma for each step, or for each stretch of steps. "
-                     "Calibrating, or --sigma, sets the first and scales the others alike."},
-    [FLAG_SIGMAS_FILE] = {"--sigmas-file", "FILE", "The same from a file, with one on each line."},
-    [FLAG_SIGMA_DECAY] =
-        {"--sigma-decay", "FACTOR",
-         "For poisson: each step's sigma is this times the one before, such as 0.9995."},
-    [FLAG_RELEASE] = {"--release", "HOW",
-                      "How the noise is added: exact (the default with taps or buffers), or float "
-                      "(the default otherwise), whose last bits can reveal the sum."},
-    [FLAG_CLIP_NORM] = {"--clip-norm", "C", "The bound on a gradient's norm. The default is 1."},
-    [FLAG_CLIP_GROUPS] = {"--clip-groups", "W,...",
-                          "Clip each group of tensors on its own, to bounds in these proportions. "
-                          "W:N stands for N groups of weight W."},
-    [FLAG_AUTOMATIC_CLIPPING] =
-        {"--automatic-clipping", "G",
-         "Scale each gradient by the clip norm over its norm plus G, such as 0.01."},
-    [FLAG_CLIP_SCALES] = {"--clip-scales", "S,...",
-                          "Multiply the clip norm and the noise by these, spread evenly from the "
-                          "first step to the last."},
-    [FLAG_CLIP_QUANTILE] =
-        {"--clip-quantile", "Q",
-         "Move the clip norm toward this quantile of the gradients' norms, by a private vote."},
-    [FLAG_CLIP_RATE] = {"--clip-rate", "R", "How fast it moves. The default is 0.2."},
-    [FLAG_CLIP_VOTE_SHARE] = {"--clip-vote-share", "F",
-                              "The vote's fraction of the squared clip norm. The default is 0.01."},
-    [FLAG_GROUP_SIZE] =
-        {"--group-size", "K",
-         "Protect people by sampling examples, of which each person keeps at most K."},
-    [FLAG_EXAMPLES_PER_SLOT] = {"--examples-per-slot", "M",
-                                "Protect people by sampling people, with up to M examples of each "
-                                "in a step. Records and batches then count people."},
-    [FLAG_NEIGHBOURS] =
-        {"--neighbours", "RELATION",
-         "add-or-remove (the default), or replace: one record or person is exchanged for another."},
-    [FLAG_DIVISOR] = {"--divisor", "M",
-                      "What the noisy sum is divided by: a number, or padded-count. The default is "
-                      "N times the rate."},
+    /* The settings that a command refers to. The library describes them, and adds the others. */
+    [FLAG_SCHEDULE] = {.name = "--schedule"},
+    [FLAG_STEPS] = {.name = "--steps"},
+    [FLAG_BATCH_SIZE] = {.name = "--batch-size"},
+    [FLAG_RATE] = {.name = "--rate"},
+    [FLAG_PARTICIPATIONS] = {.name = "--participations"},
+    [FLAG_EPOCHS] = {.name = "--epochs"},
+    [FLAG_SEPARATION] = {.name = "--separation"},
+    [FLAG_TAPS] = {.name = "--taps"},
+    [FLAG_BUFFERS] = {.name = "--buffers"},
+    [FLAG_PRESET] = {.name = "--preset"},
+    [FLAG_BANDS] = {.name = "--bands"},
+    [FLAG_DECAY] = {.name = "--decay"},
+    [FLAG_COEFFICIENTS] = {.name = "--coefficients"},
+    [FLAG_DUMMIES] = {.name = "--dummies"},
+    [FLAG_DUMMY_LAW] = {.name = "--dummy-law"},
+    [FLAG_DUMMY_SHAPE] = {.name = "--dummy-shape"},
+    [FLAG_HONEST_PARTIES] = {.name = "--honest-parties"},
+    [FLAG_MAX_BATCH] = {.name = "--max-batch"},
+    [FLAG_RECORDS] = {.name = "--records"},
+    [FLAG_OBSERVABLE_COUNTS] = {.name = "--observable-counts"},
+    [FLAG_SUBMODELS] = {.name = "--submodels"},
+    [FLAG_DROPOUT] = {.name = "--dropout"},
+    [FLAG_KEEP_PROBABILITY] = {.name = "--keep-probability"},
+    [FLAG_DROPOUT_UNITS] = {.name = "--dropout-units"},
+    [FLAG_SHARED_FRACTION] = {.name = "--shared-fraction"},
+    [FLAG_PARTITION] = {.name = "--partition"},
+    [FLAG_SIGMAS] = {.name = "--sigmas"},
+    [FLAG_SIGMA_DECAY] = {.name = "--sigma-decay"},
+    [FLAG_RELEASE] = {.name = "--release"},
+    [FLAG_CLIP_NORM] = {.name = "--clip-norm"},
+    [FLAG_GROUP_SIZE] = {.name = "--group-size"},
+    [FLAG_EXAMPLES_PER_SLOT] = {.name = "--examples-per-slot"},
+    [FLAG_NEIGHBOURS] = {.name = "--neighbours"},
+    [FLAG_DIVISOR] = {.name = "--divisor"},
+    [FLAG_SIGMA] = {.name = "--sigma"},
 
-    [FLAG_SIGMA] =
-        {"--sigma", "SIGMA",
-         "The noise multiplier, also spelt --noise-multiplier. It replaces that of a saved plan."},
+    [FLAG_SIGMAS_FILE] = {"--sigmas-file", "FILE",
+                          "The sigmas from a file with one column or one row."},
     [FLAG_EPSILON] = {"--epsilon", "EPSILON", "The guarantee's epsilon."},
     [FLAG_DELTA] = {"--delta", "DELTA", "The guarantee's delta."},
     [FLAG_OUTPUT] = {"--output", "FILE",
@@ -128,7 +74,7 @@ const flag_description FLAGS[FLAG_END] = {
     [FLAG_FLAT] = {"--flat", NULL, "Keep to plans whose expected batch is the same at every step."},
     [FLAG_MOMENTUM] = {"--momentum", "BETA",
                        "Measure the error under an optimiser with this momentum."},
-    [FLAG_LEARNING_RATES] = {"--learning-rates", "CURVE",
+    [FLAG_LEARNING_RATES] = {"--learning-rates", "constant|linear|cosine",
                              "Measure the error under learning rates that are constant (the "
                              "default), or fall to 0 along a linear or cosine curve."},
     [FLAG_TRADE_OFF] = {"--trade-off", NULL,
@@ -147,13 +93,13 @@ const flag_description FLAGS[FLAG_END] = {
     [FLAG_CORRECT] = {"--correct", "V", "How many of those guesses were right."},
     [FLAG_CONFIDENCE] = {"--confidence", "LEVEL",
                          "The chance that a bound is true. The default is 0.95."},
-    [FLAG_RULE] = {"--rule", "RULE",
+    [FLAG_RULE] = {"--rule", "floor|expected",
                    "The trainer's divisor: floor for floor(N*Q), or expected for N*Q."},
     [FLAG_DIMENSION] = {"--dimension", "SIZE", "The number of the model's parameters, such as 7B."},
     [FLAG_EXAMPLE_COUNTS] =
         {"--example-counts", "EXAMPLES:PEOPLE,...",
          "How many people have each number of examples, such as 1:5000,8:2000."},
-    [FLAG_UNIT] = {"--unit", "UNIT",
+    [FLAG_UNIT] = {"--unit", "record|person",
                    "What the ledger protects: record, or person, which is the default with "
                    "--group-size. Each event must be stated for that, and for --neighbours."},
     [FLAG_CREATE] = {"--create", NULL, "Start a new ledger. The file must not exist."},
@@ -192,3 +138,45 @@ const flag_description FLAGS[FLAG_END] = {
                            "The most memory for one piece of work. The default is 8GiB."},
     [FLAG_HELP] = {"--help", NULL, "Describe the command."},
 };
+
+const char *SETTING_OF[FLAG_END];
+
+typedef struct flag_name {
+    char text[64];
+} flag_name;
+
+static flag_name dashed(const char *argument) {
+    flag_name name;
+    (void)snprintf(name.text, sizeof name.text, "--%s", argument);
+    for (char *at = strchr(name.text, '_'); at != NULL; at = strchr(at, '_')) {
+        *at = '-';
+    }
+    return name;
+}
+
+flag flag_called(const char *argument) {
+    flag_name name = dashed(argument);
+    flag which = 0;
+    while (which < FLAG_END &&
+           (FLAGS[which].name == NULL || strcmp(FLAGS[which].name, name.text) != 0)) {
+        which++;
+    }
+    return which;
+}
+
+void load_setting_flags(void) {
+    static flag_name names[FLAG_END];
+    flag unused = FLAG_OTHER_SETTINGS;
+    for (uint64_t i = 0; dpamp_setting_name(i) != NULL; i++) {
+        const char *setting = dpamp_setting_name(i);
+        flag which = flag_called(setting);
+        if (which == FLAG_END && unused == FLAG_DIVISOR) {
+            give_up("the library has more settings than this command has room for");
+        }
+        which = which < FLAG_END ? which : unused++;
+        names[which] = dashed(setting);
+        FLAGS[which] = (flag_description){names[which].text, dpamp_setting_placeholder(setting),
+                                          dpamp_setting_help(setting)};
+        SETTING_OF[which] = setting;
+    }
+}

@@ -9,7 +9,7 @@
 
 static bool is_spelt(const char *name, const char *word) {
     size_t length = strcspn(word, "=");
-    return strlen(name) == length && strncmp(name, word, length) == 0;
+    return name != NULL && strlen(name) == length && strncmp(name, word, length) == 0;
 }
 
 /* FLAG_END if the word names none. */

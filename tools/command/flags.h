@@ -30,6 +30,8 @@ typedef enum flag {
     FLAG_OBSERVABLE_COUNTS,
     FLAG_SUBMODELS,
     FLAG_DROPOUT,
+    FLAG_KEEP_PROBABILITY,
+    FLAG_DROPOUT_UNITS,
     FLAG_SHARED_FRACTION,
     FLAG_PARTITION,
     FLAG_SIGMAS,
@@ -37,16 +39,11 @@ typedef enum flag {
     FLAG_SIGMA_DECAY,
     FLAG_RELEASE,
     FLAG_CLIP_NORM,
-    FLAG_CLIP_GROUPS,
-    FLAG_AUTOMATIC_CLIPPING,
-    FLAG_CLIP_SCALES,
-    FLAG_CLIP_QUANTILE,
-    FLAG_CLIP_RATE,
-    FLAG_CLIP_VOTE_SHARE,
     FLAG_GROUP_SIZE,
     FLAG_EXAMPLES_PER_SLOT,
     FLAG_NEIGHBOURS,
-    FLAG_DIVISOR,
+    FLAG_OTHER_SETTINGS, /* room for the settings that no command treats apart */
+    FLAG_DIVISOR = FLAG_OTHER_SETTINGS + 20,
 
     FLAG_SIGMA,
     FLAG_EPSILON,
@@ -113,12 +110,21 @@ _Static_assert(FLAG_END < 128, "a flag_set has one bit for each flag");
 #define COMMON_FLAGS WITH_RANGE(JSON, HELP)
 
 typedef struct flag_description {
-    const char *name;  /* with its dashes */
+    const char *name;  /* with its dashes; NULL for room that is not used */
     const char *value; /* what the help calls the value; NULL if it takes none */
     const char *help;
 } flag_description;
 
-extern const flag_description FLAGS[FLAG_END];
+extern flag_description FLAGS[FLAG_END];
+
+/* The library's name for each flag that is a setting of a plan. */
+extern const char *SETTING_OF[FLAG_END];
+
+/* Completes both from the library's table of settings. */
+void load_setting_flags(void);
+
+/* The flag that the library calls `argument`, as "max_batch" for --max-batch, or FLAG_END. */
+flag flag_called(const char *argument);
 
 static inline flag_set flag_bit(flag which) {
     return (flag_set)1 << which;

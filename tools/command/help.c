@@ -38,8 +38,10 @@ static void print_flags(const char *heading, flag_set set) {
     }
     for (; set != 0; set &= set - 1) {
         const flag_description *entry = &FLAGS[first_flag(set)];
-        int column = printf("  %s %s", entry->name, entry->value != NULL ? entry->value : "");
-        print_wrapped(entry->help, column, HELP_COLUMN);
+        if (entry->name != NULL) {
+            int column = printf("  %s %s ", entry->name, entry->value != NULL ? entry->value : "");
+            print_wrapped(entry->help, column, HELP_COLUMN);
+        }
     }
 }
 
@@ -96,6 +98,9 @@ static void print_roff(const char *before, const char *text, const char *after) 
 static void print_roff_flags(flag_set set) {
     for (; set != 0; set &= set - 1) {
         const flag_description *entry = &FLAGS[first_flag(set)];
+        if (entry->name == NULL) {
+            continue;
+        }
         print_roff(".TP\n\\fB", entry->name, "\\fR");
         if (entry->value != NULL) {
             print_roff(" \\fI", entry->value, "\\fR");
@@ -120,4 +125,24 @@ void print_manual(void) {
     print_roff_flags(PLAN_FLAGS);
     printf(".SH FLAGS FOR EVERY COMMAND\n");
     print_roff_flags(COMMON_FLAGS);
+}
+
+static void print_markdown_flag(flag which) {
+    const flag_description *entry = &FLAGS[which];
+    bool has_value = entry->value != NULL && strchr(entry->value, '|') == NULL;
+    printf("| `%s%s%s` | %s |\n", entry->name, has_value ? " " : "", has_value ? entry->value : "",
+           entry->help);
+}
+
+void print_markdown(void) {
+    printf("| Command | Job |\n|---|---|\n");
+    for (const command *const *at = COMMANDS; *at != NULL; at++) {
+        printf("| `%s` | %s |\n", (*at)->name, (*at)->summary);
+    }
+    printf("\n| Flag | Meaning |\n|---|---|\n");
+    for (flag which = 0; which < FLAG_END; which++) {
+        if (FLAGS[which].name != NULL && SETTING_OF[which] == NULL) {
+            print_markdown_flag(which);
+        }
+    }
 }

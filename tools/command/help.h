@@ -10,4 +10,7 @@ void print_command_help(const command *chosen);
 /* In roff. */
 void print_manual(void);
 
+/* The tables of commands and flags in docs/reference/command.md. */
+void print_markdown(void);
+
 #endif

@@ -1,4 +1,4 @@
-/* The flags whose value is a list, with commas between its items. */
+/* The flags whose value is a list of pairs, with commas between its items. */
 #ifndef TOOLS_LISTS_H
 #define TOOLS_LISTS_H
 
@@ -6,7 +6,7 @@
 
 typedef struct list_item {
     const char *first;
-    const char *second; /* after the colon; NULL unless the item is a pair */
+    const char *second; /* after the colon */
 } list_item;
 
 typedef struct list {
@@ -16,9 +16,7 @@ typedef struct list {
 } list;
 
 /* Blanks around an item are dropped, and so is a comma at the end. Bad input ends the program. */
-list list_of(const arguments *flags, flag which);
 list pairs_of(const arguments *flags, flag which);
-list optional_pairs_of(const arguments *flags, flag which);
 
 void free_list(list *items);
 

@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "completion.h"
 #include "event_flags.h"
 #include "fail.h"
 #include "help.h"
@@ -116,6 +117,7 @@ static void run_command(const command *chosen, char *const *words) {
 
 int main(int argc, char **argv) {
     watch_for_interrupt();
+    load_setting_flags();
     (void)signal(SIGXFSZ, SIG_IGN); /* An answer past the limit on size gets a message instead. */
     if (argc < 2) {
         refuse("a command is needed; see dpamp --help");
@@ -126,7 +128,9 @@ int main(int argc, char **argv) {
     } else if (strcmp(first, "--version") == 0) {
         printf("dpamp %s\n", dpamp_version());
     } else if (strcmp(first, "--manual") == 0) {
-        print_manual();
+        argc > 2 && strcmp(argv[2], "markdown") == 0 ? print_markdown() : print_manual();
+    } else if (strcmp(first, "--complete") == 0) {
+        print_completions(argv + 2);
     } else {
         run_command(find_command(first), argv + 2);
     }

@@ -2,7 +2,6 @@
 #include "fail.h"
 #include "optimize_report.h"
 #include "plan_flags.h"
-#include "size_flags.h"
 #include "workload_flags.h"
 
 #include <stddef.h>

@@ -72,8 +72,9 @@ static void print_noise(const dpamp_ranking *ranking, uint64_t rank) {
     const json_t *pairs = json_object_get(described.object, family);
     for (size_t k = 0; k < json_array_size(pairs); k++) {
         const json_t *pair = json_array_get(pairs, k);
-        printf("%s%s:%s", k > 0 ? "," : "", exact(json_number_value(json_array_get(pair, 0))).text,
-               exact(json_number_value(json_array_get(pair, 1))).text);
+        printf("%s%s:%s", k > 0 ? "," : "",
+               dpi_exact_numeral(json_number_value(json_array_get(pair, 0))).text,
+               dpi_exact_numeral(json_number_value(json_array_get(pair, 1))).text);
     }
     json_decref(described.object);
     dpamp_neighbours neighbours = dpamp_result_neighbours(dpamp_ranking_result(ranking, rank));

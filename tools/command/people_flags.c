@@ -16,13 +16,6 @@ static dpamp_neighbours neighbours_of(const arguments *flags) {
     return replaces ? DPAMP_NEIGHBOURS_REPLACE : DPAMP_NEIGHBOURS_ADD_OR_REMOVE;
 }
 
-void set_people(const arguments *flags, dpamp_builder *builder) {
-    refuse_with(flags, FLAG_GROUP_SIZE, WITH(EXAMPLES_PER_SLOT));
-    require(dpamp_builder_set_group_size(builder, cap_of(flags, FLAG_GROUP_SIZE)));
-    require(dpamp_builder_set_examples_per_slot(builder, cap_of(flags, FLAG_EXAMPLES_PER_SLOT)));
-    require(dpamp_builder_set_neighbours(builder, neighbours_of(flags)));
-}
-
 void set_relation(const arguments *flags, dpamp_accountant *accountant) {
     if ((flags->given & (RELATION_FLAGS | WITH(EXAMPLES_PER_SLOT))) == 0) {
         return;
@@ -36,20 +29,4 @@ void set_relation(const arguments *flags, dpamp_accountant *accountant) {
     require(dpamp_accountant_set_relation(accountant,
                                           is_person ? DPAMP_UNIT_PERSON : DPAMP_UNIT_RECORD,
                                           cap_of(flags, FLAG_GROUP_SIZE), neighbours_of(flags)));
-}
-
-void report_people(report out, const dpamp_plan *plan) {
-    if (dpamp_plan_examples_per_slot(plan) > 0) {
-        report_count(out, "examples_per_slot", dpamp_plan_examples_per_slot(plan));
-    }
-    /* A recorded guarantee states the others itself. */
-    if (dpamp_plan_guarantee(plan, NULL, NULL, NULL) == DPAMP_OK) {
-        return;
-    }
-    if (dpamp_plan_group_size(plan) > 0) {
-        report_count(out, "group_size", dpamp_plan_group_size(plan));
-    }
-    if (dpamp_plan_neighbours(plan) == DPAMP_NEIGHBOURS_REPLACE) {
-        report_text(out, "neighbours", dpamp_neighbours_name(DPAMP_NEIGHBOURS_REPLACE));
-    }
 }

@@ -8,6 +8,11 @@
 #include <dpamp/accountant.h>
 #include <dpamp/builder.h>
 
+/* Whether --epochs counts passes over the data, and so decides the steps. */
+static inline bool is_sized_by_epochs(const arguments *flags) {
+    return has(flags, FLAG_EPOCHS) && !has(flags, FLAG_STEPS);
+}
+
 /* Applies every plan flag that was given, but for the schedule and the strategy. */
 dpamp_builder *builder_from_flags(const arguments *flags, const char *schedule);
 

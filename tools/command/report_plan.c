@@ -2,51 +2,71 @@
 
 #include "fail.h"
 #include "numbers.h"
-#include "size_flags.h"
+#include "plan_flags.h"
 
+#include <dpamp/settings.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define CHANCE_OF_A_LARGER_BATCH 1e-3
 
-/* A list as JSON has it in a plan's file, and as its flag takes it. */
-typedef struct pair_list {
-    json_t *array;
-    char *text;
-    size_t length;
-} pair_list;
+enum {
+    LONGEST_SHOWN = 4000 /* characters of a list, for a person */
+};
 
-static pair_list start_pairs(uint64_t count) {
-    return (pair_list){allocated(json_array()), allocated(calloc(count, 2 * sizeof(numeral))), 0};
-}
-
-/* Takes over `first`. */
-static void append_pair(pair_list *pairs, json_t *first, double second) {
-    pairs->length += (size_t)snprintf(pairs->text + pairs->length, 2 * sizeof(numeral), "%s%s:%s",
-                                      pairs->length > 0 ? "," : "",
-                                      exact(json_number_value(first)).text, exact(second).text);
-    append_json(pairs->array, json_pack("[of]", first, second));
-}
-
-static void report_terms(report out, const dpamp_strategy *strategy) {
-    uint64_t count = dpamp_strategy_terms(strategy);
-    uint64_t *lags = allocated(calloc(count, sizeof *lags));
-    double *decays = allocated(calloc(2 * count, sizeof *decays));
-    double *weights = decays + count;
-    const char *family = dpamp_strategy_family(strategy);
-    bool has_taps = strcmp(family, "taps") == 0;
-    require(has_taps ? dpamp_strategy_taps(strategy, lags, weights, count)
-                     : dpamp_strategy_buffers(strategy, decays, weights, count));
-    pair_list pairs = start_pairs(count);
-    for (uint64_t k = 0; k < count; k++) {
-        append_pair(&pairs, has_taps ? json_integer((json_int_t)lags[k]) : json_real(decays[k]),
-                    weights[k]);
+/* A number, or a word that stands for one. */
+static json_t *json_of(const char *text, bool may_be_whole) {
+    char *end = NULL;
+    double number = strtod(text, &end);
+    if (*end != '\0') {
+        return json_string(text);
     }
-    report_both(out, family, pairs.array, pairs.text);
-    free(pairs.text);
-    free(decays);
-    free(lags);
+    bool is_whole = may_be_whole && number == floor(number) && fabs(number) < 0x1p53;
+    return is_whole ? json_integer((json_int_t)number) : json_real(number);
+}
+
+static json_t *json_of_list(const char *text) {
+    json_t *list = allocated(json_array());
+    char *copy = allocated(strdup(text));
+    for (char *rest = copy; rest != NULL;) {
+        char *second = strsep(&rest, ",");
+        const char *first = strsep(&second, ":");
+        json_t *item = second != NULL ? json_array() : json_of(first, false);
+        append_json(list, item);
+        if (second != NULL) {
+            append_json(item, json_of(first, true));
+            append_json(item, json_of(second, true));
+        }
+    }
+    free(copy);
+    return list;
+}
+
+static void report_value(report out, const char *name, char *text) {
+    const char *type = dpamp_setting_type(name);
+    if (strcmp(type, "switch") == 0) {
+        report_both(out, name, json_boolean(strcmp(text, "true") == 0), text);
+    } else if (strcmp(type, "list") != 0 && strcmp(type, "pairs") != 0) {
+        report_both(out, name, json_of(text, strcmp(type, "count") == 0), text);
+    } else {
+        json_t *list = json_of_list(text);
+        char *comma = strlen(text) > LONGEST_SHOWN ? strchr(text + LONGEST_SHOWN / 20, ',') : NULL;
+        if (comma != NULL) {
+            (void)snprintf(comma, strlen(comma), ",... (--json has them all)");
+        }
+        report_both(out, name, list, text);
+    }
+}
+
+void report_setting(report out, const dpamp_plan *plan, const char *name) {
+    char *text = NULL;
+    require(dpamp_plan_setting(plan, name, &text));
+    if (*text != '\0') {
+        report_value(out, name, text);
+    }
+    dpamp_buffer_free(text);
 }
 
 void report_strategy(report out, const dpamp_plan *plan) {
@@ -56,7 +76,7 @@ void report_strategy(report out, const dpamp_plan *plan) {
         report_count(out, "bands", dpamp_strategy_bands(strategy));
     } else {
         report_json(out, "bands", json_integer(0)); /* Programs may read it for any plan. */
-        report_terms(out, strategy);
+        report_setting(out, plan, dpamp_strategy_family(strategy));
     }
     report_count(out, "separation", dpamp_plan_separation(plan));
     report_state_bytes(out, plan);
@@ -150,13 +170,10 @@ void report_hash(report out, const dpamp_plan *plan) {
 }
 
 void report_dummies(report out, const dpamp_plan *plan) {
-    dpamp_dummy_law law = dpamp_plan_dummy_law(plan);
-    if (law != DPAMP_DUMMIES_NONE) {
+    if (dpamp_plan_dummy_law(plan) != DPAMP_DUMMIES_NONE) {
         report_number(out, "dummies", dpamp_plan_dummy_mean(plan));
-        report_text(out, "dummy_law", law == DPAMP_DUMMIES_POISSON ? "poisson" : "negbin");
-    }
-    if (law == DPAMP_DUMMIES_NEGATIVE_BINOMIAL) {
-        report_number(out, "dummy_shape", dpamp_plan_dummy_shape(plan));
+        report_setting(out, plan, "dummy_law");
+        report_setting(out, plan, "dummy_shape");
     }
 }
 

@@ -7,6 +7,9 @@
 
 #include <dpamp/accountant.h>
 
+/* Nothing if the plan does not have it. */
+void report_setting(report out, const dpamp_plan *plan, const char *name);
+
 /* The family and its terms, the separation, and what the noise costs for each parameter. */
 void report_strategy(report out, const dpamp_plan *plan);
 

@@ -1,6 +1,6 @@
-/* What the files that set and check a builder's settings share. */
-#ifndef DPI_PLAN_BUILDER_H
-#define DPI_PLAN_BUILDER_H
+/* A builder's draft of a plan, and the changes to it that take more than setting a member. */
+#ifndef DPI_PLAN_DRAFT_H
+#define DPI_PLAN_DRAFT_H
 
 #include "plan/plan.h"
 
@@ -23,7 +23,14 @@ struct dpamp_builder {
 /* Checks the sizes, and gives the steps that the epochs take. */
 dpamp_status dpi_count_steps(uint64_t records, double batch_size, double epochs, uint64_t *steps);
 
-/* Fills in the rate and the participations of a shape that has its other members. */
+/* Fills in the rate and the participations of a shape that has its other members. Steps that were
+ * counted from epochs may be rounded up. */
 dpamp_status dpi_resolve_frequency(const dpamp_builder *builder, dpi_shape *shape);
+
+/* Takes over the strategy. */
+static inline void dpi_draft_take_strategy(dpamp_plan *draft, dpamp_strategy *strategy) {
+    dpamp_strategy_free(draft->strategy);
+    draft->strategy = strategy;
+}
 
 #endif

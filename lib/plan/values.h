@@ -1,0 +1,17 @@
+/* From the values of all the settings, whether a user typed them or a file holds them, to a
+ * builder.
+ */
+#ifndef DPI_PLAN_VALUES_H
+#define DPI_PLAN_VALUES_H
+
+#include "plan/table.h"
+
+/* Makes a list of `count` numbers the row's value, and returns them to be filled in, or NULL. */
+double *dpi_values_add_list(dpi_values *values, const dpi_setting *row, uint64_t count);
+
+void dpi_values_free(dpi_values *values);
+
+/* Refuses values that exclude each other or lack another, and fills in the defaults. */
+dpamp_status dpi_builder_from_values(const dpi_values *values, dpamp_builder **builder);
+
+#endif
