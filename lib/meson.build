@@ -1,7 +1,9 @@
 math_dep = cc.find_library('m')
 openblas_dep = dependency('openblas')
+json_dep = dependency('json-c', version: '>=0.15')
 linked_deps = [
   math_dep,
+  json_dep,
   dependency('threads'),
   dependency('libsodium'),
   dependency('sleef'),
@@ -11,8 +13,8 @@ linked_deps = [
 
 cc.has_header('dlpack/dlpack.h', required: true)
 
-# These have process-wide state, which a host could change under us. The library holds its own copy.
-copied_deps = {'jansson': dependency('jansson')}
+# FFTW has process-wide state, which a host could change under us. The library holds its own copy.
+copied_deps = {}
 if get_option('fft') == 'fftw'
   copied_deps += {'fftw3': dependency('fftw3')}
 endif
@@ -84,19 +86,7 @@ foreach isa, flags : isa_flags
   )
 endforeach
 
-# io/json_stand_ins.c says why.
 objcopy = find_program('objcopy')
-archives += {
-  'jansson': custom_target(
-    input: archives['jansson'],
-    output: 'jansson-copy.a',
-    command: [
-      objcopy,
-      ['--redefine-sym=localeconv=dpi_plain_localeconv', '--redefine-sym=stdin=dpi_no_stdin'],
-      ['@INPUT@', '@OUTPUT@'],
-    ],
-  ),
-}
 copies = []
 foreach name, archive : archives
   copies += archive

@@ -1,196 +1,38 @@
+/* The values of a document. Never call json_object_get or json_object_iter_next: Jansson, which a
+ * host may link, has functions of those names. */
 #include "io/json.h"
 
-#include "base/limits.h"
-#include "base/memory.h"
-#include "io/file.h"
-
-#include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
+#include <json.h>
 #include <math.h>
 #include <sodium.h>
 #include <string.h>
 
 enum {
-    PRINT_FLAGS = JSON_INDENT(2) | JSON_REAL_PRECISION(17),
-    MOST_HEX_BYTES = 64
+    MOST_HEX_BYTES = 64,
+    NUMERAL_BYTES = 32
 };
 
-/* Jansson takes up to 80 times the size of dense text, so values are limited as well as bytes. */
-typedef struct limits {
-    uint64_t bytes;
-    uint64_t values;
-} limits;
+void dpi_json_free(dpi_json *document) {
+    json_object_put(document);
+}
 
-static const limits USUAL = {DPI_MAX_JSON_BYTES, 1000000};
-static const limits LARGE = {DPI_MAX_LEDGER_BYTES, 5000000};
-
-static dpamp_status out_of_memory(void) {
+dpamp_status dpi_json_out_of_memory(void) {
     return DPI_FAIL(DPAMP_OUT_OF_MEMORY, "", "could not allocate memory for JSON");
 }
 
-/* Jansson corrupts numbers, or aborts, in a locale whose decimal point has several bytes. */
-static dpamp_status enter_c_locale(locale_t *previous) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (plain == (locale_t)0) {
-        return out_of_memory();
+dpi_json *dpi_json_start(const char *format, int version) {
+    dpi_json *document = dpi_json_new_object();
+    if (dpi_json_put(document, "format", dpi_json_from_string(format)) != DPAMP_OK ||
+        dpi_json_put(document, "version", json_object_new_int64(version)) != DPAMP_OK) {
+        dpi_json_free(document);
+        return NULL;
     }
-    *previous = uselocale(plain);
-    return DPAMP_OK;
+    return document;
 }
 
-static void leave_c_locale(locale_t previous) {
-    freelocale(uselocale(previous));
-}
-
-static dpamp_status check_size(uint64_t size, limits most) {
-    if (size <= most.bytes) {
-        return DPAMP_OK;
-    }
-    return DPI_FAIL(DPAMP_OVER_LIMIT, "size",
-                    "the JSON has %" PRIu64 " bytes, but the limit is %" PRIu64, size, most.bytes);
-}
-
-static dpamp_status check_values(const char *text, uint64_t size, limits most) {
-    uint64_t values = 0;
-    for (uint64_t i = 0; i < size; i++) {
-        values += text[i] == ',' || text[i] == '[' || text[i] == '{';
-    }
-    if (values <= most.values) {
-        return DPAMP_OK;
-    }
-    return DPI_FAIL(DPAMP_OVER_LIMIT, "size",
-                    "the JSON has more than the limit of %" PRIu64 " values", most.values);
-}
-
-/* Jansson quotes the token at fault only if it is short, so a repeated key is quoted here. */
-static dpamp_status repeated_key(const char *text, const json_error_t *error) {
-    int end = error->position - 1;
-    int start = end;
-    while (start > 0 && text[start - 1] != '"') {
-        start--;
-    }
-    return DPI_FAIL(DPAMP_INVALID, "", "line %d: the key \"%.*s\" is repeated", error->line,
-                    end - start, text + start);
-}
-
-static dpamp_status parse_error(const char *text, const json_error_t *error) {
-    if (json_error_code(error) == json_error_duplicate_key) {
-        return repeated_key(text, error);
-    }
-    return DPI_FAIL(DPAMP_INVALID, "", "line %d, column %d: not valid JSON in UTF-8: %s",
-                    error->line, error->column, error->text);
-}
-
-static dpamp_status parse(const char *text, uint64_t size, limits most, json_t **document) {
-    DPI_REQUIRE(text);
-    DPI_TRY(check_size(size, most));
-    DPI_TRY(check_values(text, size, most));
-    static const char byte_order_mark[3] = "\xEF\xBB\xBF";
-    if (size >= sizeof byte_order_mark &&
-        memcmp(text, byte_order_mark, sizeof byte_order_mark) == 0) {
-        text += sizeof byte_order_mark;
-        size -= sizeof byte_order_mark;
-    }
-    locale_t previous = NULL;
-    DPI_TRY(enter_c_locale(&previous));
-    json_error_t error;
-    errno = 0;
-    json_t *parsed = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
-    bool lacked_memory = errno == ENOMEM; /* Jansson may report that as a fault of syntax. */
-    leave_c_locale(previous);
-    if (parsed == NULL) {
-        return lacked_memory ? out_of_memory() : parse_error(text, &error);
-    }
-    if (!json_is_object(parsed)) {
-        json_decref(parsed);
-        return DPI_FAIL(DPAMP_INVALID, "", "the JSON is an array, but must be an object");
-    }
-    *document = parsed;
-    return DPAMP_OK;
-}
-
-dpamp_status dpi_json_parse(const char *text, uint64_t size, json_t **document) {
-    return parse(text, size, USUAL, document);
-}
-
-dpamp_status dpi_json_parse_large(const char *text, uint64_t size, json_t **document) {
-    return parse(text, size, LARGE, document);
-}
-
-/* Never writes what could not be read back. */
-static dpamp_status print_in_c_locale(const json_t *document, limits most, char **text) {
-    size_t size = json_dumpb(document, NULL, 0, PRINT_FLAGS);
-    if (size == 0) {
-        return out_of_memory();
-    }
-    DPI_TRY(check_size(size + 1, most));
-    char *printed = DPI_NEW(char, size + 2);
-    if (printed == NULL || json_dumpb(document, printed, size, PRINT_FLAGS) != size) {
-        dpi_free(printed);
-        return out_of_memory();
-    }
-    dpamp_status status = check_values(printed, size, most);
-    if (status != DPAMP_OK) {
-        dpi_free(printed);
-        return status;
-    }
-    printed[size] = '\n';
-    *text = printed;
-    return DPAMP_OK;
-}
-
-static dpamp_status print(const json_t *document, limits most, char **text) {
-    DPI_REQUIRE(text);
-    locale_t previous = NULL;
-    DPI_TRY(enter_c_locale(&previous));
-    dpamp_status status = print_in_c_locale(document, most, text);
-    leave_c_locale(previous);
-    return status;
-}
-
-dpamp_status dpi_json_print(const json_t *document, char **text) {
-    return print(document, USUAL, text);
-}
-
-dpamp_status dpi_json_print_large(const json_t *document, char **text) {
-    return print(document, LARGE, text);
-}
-
-static dpamp_status load(const char *path, limits most, json_t **document) {
-    char *text = NULL;
-    uint64_t size = 0;
-    DPI_TRY(dpi_file_read_all(path, most.bytes, &text, &size));
-    dpamp_status status = parse(text, size, most, document);
-    dpi_free(text);
-    if (status != DPAMP_OK) {
-        dpi_locate_error("%s", path);
-    }
-    return status;
-}
-
-dpamp_status dpi_json_load(const char *path, json_t **document) {
-    return load(path, USUAL, document);
-}
-
-dpamp_status dpi_json_load_large(const char *path, json_t **document) {
-    return load(path, LARGE, document);
-}
-
-dpamp_status dpi_json_save(const json_t *document, const char *path) {
-    char *text = NULL;
-    DPI_TRY(dpi_json_print(document, &text));
-    dpamp_status status = dpi_file_save_text(path, text);
-    dpi_free(text);
-    return status;
-}
-
-json_t *dpi_json_start(const char *format, int version) {
-    return json_pack("{sssi}", "format", format, "version", version);
-}
-
-dpamp_status dpi_json_check_format(const json_t *document, const char *format, int newest) {
-    const char *found = json_string_value(json_object_get(document, "format"));
+dpamp_status dpi_json_check_format(const dpi_json *document, const char *format, int newest) {
+    const char *found = dpi_json_as_string(dpi_json_member(document, "format"));
     if (found == NULL) {
         return DPI_FAIL(DPAMP_INVALID, "format", "format is missing: it must be \"%s\"", format);
     }
@@ -221,54 +63,130 @@ static dpamp_status check_key(const char *key, const char *const *known) {
     return DPAMP_INVALID;
 }
 
-dpamp_status dpi_json_check_keys(json_t *object, const char *const *known) {
-    if (!json_is_object(object)) {
+dpamp_status dpi_json_check_keys(const dpi_json *object, const char *const *known) {
+    if (!dpi_json_is_object(object)) {
         return DPI_FAIL(DPAMP_INVALID, "", "must be an object, in braces");
     }
-    for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at)) {
-        DPI_TRY(check_key(json_object_iter_key(at), known));
+    for (struct lh_entry *at = json_object_get_object(object)->head; at != NULL; at = at->next) {
+        DPI_TRY(check_key(lh_entry_k(at), known));
     }
     return DPAMP_OK;
 }
 
-dpamp_status dpi_json_put(json_t *object, const char *key, json_t *value) {
-    return json_object_set_new(object, key, value) == 0 ? DPAMP_OK : out_of_memory();
+static dpamp_status lose(dpi_json *value) {
+    dpi_json_free(value);
+    return dpi_json_out_of_memory();
 }
 
-dpamp_status dpi_json_append(json_t *array, json_t *value) {
-    return json_array_append_new(array, value) == 0 ? DPAMP_OK : out_of_memory();
+dpamp_status dpi_json_put(dpi_json *object, const char *key, dpi_json *value) {
+    bool is_put =
+        object != NULL && value != NULL && json_object_object_add(object, key, value) == 0;
+    return is_put ? DPAMP_OK : lose(value);
 }
 
-json_t *dpi_json_from_bytes(const uint8_t *bytes, size_t size) {
+dpamp_status dpi_json_append(dpi_json *array, dpi_json *value) {
+    bool is_put = array != NULL && value != NULL && json_object_array_add(array, value) == 0;
+    return is_put ? DPAMP_OK : lose(value);
+}
+
+dpi_json *dpi_json_new_object(void) {
+    return json_object_new_object();
+}
+
+dpi_json *dpi_json_new_array(void) {
+    return json_object_new_array();
+}
+
+__attribute__((format(printf, 2, 3))) static void spell(char *numeral, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    dpi_format(numeral, NUMERAL_BYTES, format, values);
+    va_end(values);
+}
+
+/* json-c's own spelling follows the host's locale, and a format that the host can set. */
+dpi_json *dpi_json_from_number(double number) {
+    char numeral[NUMERAL_BYTES];
+    spell(numeral, number == floor(number) && fabs(number) < 1e17 ? "%.1f" : "%.17g", number);
+    return isfinite(number) ? json_object_new_double_s(number, numeral) : NULL;
+}
+
+dpi_json *dpi_json_from_count(uint64_t count) {
+    return json_object_new_int64((int64_t)count);
+}
+
+dpi_json *dpi_json_from_bool(bool truth) {
+    return json_object_new_boolean(truth);
+}
+
+dpi_json *dpi_json_from_string(const char *string) {
+    return json_object_new_string(string);
+}
+
+dpi_json *dpi_json_from_bytes(const uint8_t *bytes, size_t size) {
     char digits[2 * MOST_HEX_BYTES + 1];
-    return json_string(sodium_bin2hex(digits, sizeof digits, bytes, size));
+    return dpi_json_from_string(sodium_bin2hex(digits, sizeof digits, bytes, size));
 }
 
-bool dpi_json_has(const json_t *object, const char *key) {
-    return json_object_get(object, key) != NULL;
+dpi_json *dpi_json_member(const dpi_json *object, const char *key) {
+    dpi_json *value = NULL;
+    json_object_object_get_ex(object, key, &value);
+    return value;
 }
 
-static dpamp_status wrong_type(const json_t *value, const char *name, const char *wanted) {
+dpi_json *dpi_json_element(const dpi_json *array, size_t index) {
+    return index < dpi_json_length(array) ? json_object_array_get_idx(array, index) : NULL;
+}
+
+size_t dpi_json_length(const dpi_json *array) {
+    return dpi_json_is_array(array) ? json_object_array_length(array) : 0;
+}
+
+const char *dpi_json_as_string(const dpi_json *value) {
+    return json_object_is_type(value, json_type_string) ? json_object_get_string((dpi_json *)value)
+                                                        : NULL;
+}
+
+bool dpi_json_is_number(const dpi_json *value) {
+    return json_object_is_type(value, json_type_int) ||
+           json_object_is_type(value, json_type_double);
+}
+
+bool dpi_json_is_array(const dpi_json *value) {
+    return json_object_is_type(value, json_type_array);
+}
+
+bool dpi_json_is_object(const dpi_json *value) {
+    return json_object_is_type(value, json_type_object);
+}
+
+bool dpi_json_has(const dpi_json *object, const char *key) {
+    return dpi_json_member(object, key) != NULL;
+}
+
+static dpamp_status wrong_type(const dpi_json *value, const char *name, const char *wanted) {
     static const char *const types[] = {
-        [JSON_OBJECT] = "an object", [JSON_ARRAY] = "an array", [JSON_STRING] = "a string",
-        [JSON_INTEGER] = "a number", [JSON_REAL] = "a number",  [JSON_TRUE] = "true",
-        [JSON_FALSE] = "false",      [JSON_NULL] = "null",
+        [json_type_object] = "an object", [json_type_array] = "an array",
+        [json_type_string] = "a string",  [json_type_int] = "a number",
+        [json_type_double] = "a number",  [json_type_null] = "missing",
     };
+    const json_type type = json_object_get_type(value);
+    const char *truth = json_object_get_boolean(value) ? "true" : "false";
     return DPI_FAIL(DPAMP_INVALID, name, "%s is %s, but must be %s", name,
-                    value == NULL ? "missing" : types[json_typeof(value)], wanted);
+                    type == json_type_boolean ? truth : types[type], wanted);
 }
 
-dpamp_status dpi_json_as_number(const json_t *value, const char *name, double *number) {
-    if (!json_is_number(value)) {
+dpamp_status dpi_json_as_number(const dpi_json *value, const char *name, double *number) {
+    if (!dpi_json_is_number(value)) {
         return wrong_type(value, name, "a number");
     }
-    *number = json_number_value(value);
+    *number = json_object_get_double(value);
     return DPAMP_OK;
 }
 
-dpamp_status dpi_json_as_count(const json_t *value, const char *name, uint64_t *count) {
-    if (json_is_integer(value) && json_integer_value(value) >= 0) {
-        *count = (uint64_t)json_integer_value(value);
+dpamp_status dpi_json_as_count(const dpi_json *value, const char *name, uint64_t *count) {
+    if (json_object_is_type(value, json_type_int) && json_object_get_int64(value) >= 0) {
+        *count = (uint64_t)json_object_get_int64(value);
         return DPAMP_OK;
     }
     double number = 0;
@@ -284,35 +202,35 @@ dpamp_status dpi_json_as_count(const json_t *value, const char *name, uint64_t *
     return DPAMP_OK;
 }
 
-dpamp_status dpi_json_number(const json_t *object, const char *key, double *number) {
-    return dpi_json_as_number(json_object_get(object, key), key, number);
+dpamp_status dpi_json_number(const dpi_json *object, const char *key, double *number) {
+    return dpi_json_as_number(dpi_json_member(object, key), key, number);
 }
 
-dpamp_status dpi_json_count(const json_t *object, const char *key, uint64_t *count) {
-    return dpi_json_as_count(json_object_get(object, key), key, count);
+dpamp_status dpi_json_count(const dpi_json *object, const char *key, uint64_t *count) {
+    return dpi_json_as_count(dpi_json_member(object, key), key, count);
 }
 
-dpamp_status dpi_json_bool(const json_t *object, const char *key, bool *truth) {
-    const json_t *value = json_object_get(object, key);
-    if (!json_is_boolean(value)) {
+dpamp_status dpi_json_bool(const dpi_json *object, const char *key, bool *truth) {
+    const dpi_json *value = dpi_json_member(object, key);
+    if (!json_object_is_type(value, json_type_boolean)) {
         return wrong_type(value, key, "true or false");
     }
-    *truth = json_is_true(value);
+    *truth = json_object_get_boolean(value);
     return DPAMP_OK;
 }
 
-dpamp_status dpi_json_string(const json_t *object, const char *key, const char **string) {
-    const json_t *value = json_object_get(object, key);
-    *string = json_string_value(value);
+dpamp_status dpi_json_string(const dpi_json *object, const char *key, const char **string) {
+    const dpi_json *value = dpi_json_member(object, key);
+    *string = dpi_json_as_string(value);
     return *string != NULL ? DPAMP_OK : wrong_type(value, key, "a string");
 }
 
-dpamp_status dpi_json_array(const json_t *object, const char *key, json_t **array) {
-    *array = json_object_get(object, key);
-    return json_is_array(*array) ? DPAMP_OK : wrong_type(*array, key, "an array");
+dpamp_status dpi_json_array(const dpi_json *object, const char *key, dpi_json **array) {
+    *array = dpi_json_member(object, key);
+    return dpi_json_is_array(*array) ? DPAMP_OK : wrong_type(*array, key, "an array");
 }
 
-dpamp_status dpi_json_bytes(const json_t *object, const char *key, uint8_t *bytes, size_t size) {
+dpamp_status dpi_json_bytes(const dpi_json *object, const char *key, uint8_t *bytes, size_t size) {
     const char *digits = NULL;
     DPI_TRY(dpi_json_string(object, key, &digits));
     if (strlen(digits) != 2 * size ||

@@ -4,5 +4,7 @@ sources += files(
   'file_partial.c',
   'file_save.c',
   'json.c',
-  'json_stand_ins.c',
+  'json_check.c',
+  'json_text.c',
+  'utf8.c',
 )

@@ -15,19 +15,20 @@ static const char *key_of(dpi_spender spender) {
     return spender.is_run ? "run" : "spender";
 }
 
-static dpamp_status write_entry(const dpi_entry *entry, json_t *entries) {
+static dpamp_status write_entry(const dpi_entry *entry, dpi_json *entries) {
     const dpi_entry_type *type = dpi_entry_type_of(entry->kind);
-    json_t *object = json_object();
+    dpi_json *object = dpi_json_new_object();
     DPI_TRY(dpi_json_append(entries, object));
-    DPI_TRY(dpi_json_put(object, "kind", json_string(type->name)));
-    DPI_TRY(dpi_json_put(object, "count", json_integer((json_int_t)entry->count)));
+    DPI_TRY(dpi_json_put(object, "kind", dpi_json_from_string(type->name)));
+    DPI_TRY(dpi_json_put(object, "count", dpi_json_from_count(entry->count)));
     for (const dpi_entry_number *number = type->numbers; number->key != NULL; number++) {
         double value = dpi_entry_value(entry, number);
         DPI_TRY(dpi_json_put(object, number->key,
-                             isinf(value) ? json_string(infinity_text) : json_real(value)));
+                             isinf(value) ? dpi_json_from_string(infinity_text)
+                                          : dpi_json_from_number(value)));
     }
     if (type->has_steps) {
-        DPI_TRY(dpi_json_put(object, "steps", json_integer((json_int_t)entry->steps)));
+        DPI_TRY(dpi_json_put(object, "steps", dpi_json_from_count(entry->steps)));
     }
     if (dpi_spender_is_named(entry->spender)) {
         DPI_TRY(dpi_json_put(object, key_of(entry->spender),
@@ -36,14 +37,14 @@ static dpamp_status write_entry(const dpi_entry *entry, json_t *entries) {
     if (entry->plan == NULL) {
         return DPAMP_OK;
     }
-    json_t *plan = NULL;
+    dpi_json *plan = NULL;
     DPI_TRY(dpi_plan_to_object(entry->plan, &plan));
     return dpi_json_put(object, "plan", plan);
 }
 
-static dpamp_status write_ledger(const dpamp_accountant *accountant, json_t *document) {
+static dpamp_status write_ledger(const dpamp_accountant *accountant, dpi_json *document) {
     DPI_TRY(dpi_relation_put(document, accountant->relation));
-    json_t *entries = json_array();
+    dpi_json *entries = dpi_json_new_array();
     DPI_TRY(dpi_json_put(document, "entries", entries));
     for (uint64_t i = 0; i < accountant->receipt_count; i++) {
         DPI_TRY(write_entry(&accountant->receipts[i], entries));
@@ -57,16 +58,16 @@ dpamp_status dpamp_accountant_to_json(const dpamp_accountant *accountant, char *
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(accountant);
     DPI_REQUIRE(text);
-    json_t *document = dpi_json_start(FORMAT, VERSION);
+    dpi_json *document = dpi_json_start(FORMAT, VERSION);
     dpamp_status status = write_ledger(accountant, document);
     if (status == DPAMP_OK) {
         status = dpi_json_print_large(document, text);
     }
-    json_decref(document);
+    dpi_json_free(document);
     return status;
 }
 
-static dpamp_status read_kind(const json_t *object, dpi_entry_kind *kind) {
+static dpamp_status read_kind(const dpi_json *object, dpi_entry_kind *kind) {
     const char *name = NULL;
     DPI_TRY(dpi_json_string(object, "kind", &name));
     for (*kind = 0; *kind < DPI_ENTRY_KINDS; ++*kind) {
@@ -82,8 +83,8 @@ static dpamp_status read_kind(const json_t *object, dpi_entry_kind *kind) {
     return DPAMP_INVALID;
 }
 
-static dpamp_status read_number(const json_t *object, const char *key, double *number) {
-    const char *text = json_string_value(json_object_get(object, key));
+static dpamp_status read_number(const dpi_json *object, const char *key, double *number) {
+    const char *text = dpi_json_as_string(dpi_json_member(object, key));
     if (text != NULL && strcmp(text, infinity_text) == 0) {
         *number = INFINITY;
         return DPAMP_OK;
@@ -91,14 +92,14 @@ static dpamp_status read_number(const json_t *object, const char *key, double *n
     return dpi_json_number(object, key, number);
 }
 
-static dpamp_status read_plan(const json_t *object, dpi_entry *entry) {
+static dpamp_status read_plan(const dpi_json *object, dpi_entry *entry) {
     if (!dpi_json_has(object, "plan")) {
         return DPI_FAIL(DPAMP_INVALID, "plan", "plan is missing");
     }
-    return dpi_plan_from_object(json_object_get(object, "plan"), &entry->plan);
+    return dpi_plan_from_object(dpi_json_member(object, "plan"), &entry->plan);
 }
 
-static dpamp_status check_keys(json_t *object, const dpi_entry_type *type, dpi_spender spender) {
+static dpamp_status check_keys(dpi_json *object, const dpi_entry_type *type, dpi_spender spender) {
     const char *keys[8] = {"kind", "count", key_of(spender)};
     const char **next = keys + 3;
     for (const dpi_entry_number *number = type->numbers; number->key != NULL; number++) {
@@ -111,7 +112,7 @@ static dpamp_status check_keys(json_t *object, const dpi_entry_type *type, dpi_s
     return dpi_json_check_keys(object, keys);
 }
 
-static dpamp_status read_entry(json_t *object, dpi_entry *entry) {
+static dpamp_status read_entry(dpi_json *object, dpi_entry *entry) {
     DPI_TRY(read_kind(object, &entry->kind));
     const dpi_entry_type *type = dpi_entry_type_of(entry->kind);
     dpi_spender *spender = &entry->spender;
@@ -131,8 +132,8 @@ static dpamp_status read_entry(json_t *object, dpi_entry *entry) {
     return type->has_steps ? dpi_json_count(object, "steps", &entry->steps) : DPAMP_OK;
 }
 
-static dpamp_status read_relation(const json_t *document, dpamp_accountant *accountant) {
-    json_t *relation = json_object_get(document, "relation");
+static dpamp_status read_relation(const dpi_json *document, dpamp_accountant *accountant) {
+    dpi_json *relation = dpi_json_member(document, "relation");
     dpamp_status status = relation != NULL ? dpi_relation_read(relation, accountant) : DPAMP_OK;
     if (status != DPAMP_OK) {
         dpi_locate_error("relation");
@@ -142,7 +143,7 @@ static dpamp_status read_relation(const json_t *document, dpamp_accountant *acco
 
 /* Entries that name no spender are given one that depends on the whole ledger. Then they are the
  * same entries whenever this ledger is read, and never the same as another ledger's. */
-static dpamp_status check_and_attribute(const json_t *document, dpamp_accountant *accountant) {
+static dpamp_status check_and_attribute(const dpi_json *document, dpamp_accountant *accountant) {
     uint8_t recorded[DPI_LEDGER_CHECKSUM_BYTES];
     uint8_t found[DPI_LEDGER_CHECKSUM_BYTES];
     const bool has_checksum = dpi_json_has(document, "checksum");
@@ -161,16 +162,16 @@ static dpamp_status check_and_attribute(const json_t *document, dpamp_accountant
     return DPAMP_OK;
 }
 
-static dpamp_status read_entries(json_t *document, dpamp_accountant *accountant) {
-    json_t *entries = NULL;
+static dpamp_status read_entries(dpi_json *document, dpamp_accountant *accountant) {
+    dpi_json *entries = NULL;
     DPI_TRY(dpi_json_check_format(document, FORMAT, VERSION));
     DPI_TRY(dpi_json_check_keys(
         document, (const char *[]){"format", "version", "relation", "entries", "checksum", NULL}));
     DPI_TRY(read_relation(document, accountant));
     DPI_TRY(dpi_json_array(document, "entries", &entries));
-    for (size_t i = 0; i < json_array_size(entries); i++) {
+    for (size_t i = 0; i < dpi_json_length(entries); i++) {
         dpi_entry entry = {0};
-        dpamp_status status = read_entry(json_array_get(entries, i), &entry);
+        dpamp_status status = read_entry(dpi_json_element(entries, i), &entry);
         if (status == DPAMP_OK) {
             status = dpi_ledger_record(accountant, &entry);
         }
@@ -184,14 +185,14 @@ static dpamp_status read_entries(json_t *document, dpamp_accountant *accountant)
 }
 
 /* Takes over the document. */
-static dpamp_status read_ledger(const dpamp_context *context, json_t *document,
+static dpamp_status read_ledger(const dpamp_context *context, dpi_json *document,
                                 dpamp_accountant **accountant) {
     dpamp_accountant *created = NULL;
     dpamp_status status = dpamp_accountant_create(context, &created);
     if (status == DPAMP_OK) {
         status = read_entries(document, created);
     }
-    json_decref(document);
+    dpi_json_free(document);
     if (status != DPAMP_OK) {
         dpamp_accountant_free(created);
         return status;
@@ -205,7 +206,7 @@ dpamp_status dpamp_accountant_from_json(const dpamp_context *context, const char
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(text);
     DPI_REQUIRE(accountant);
-    json_t *document = NULL;
+    dpi_json *document = NULL;
     DPI_TRY(dpi_json_parse_large(text, size, &document));
     return read_ledger(context, document, accountant);
 }
@@ -215,7 +216,7 @@ dpamp_status dpamp_accountant_load(const dpamp_context *context, const char *pat
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(path);
     DPI_REQUIRE(accountant);
-    json_t *document = NULL;
+    dpi_json *document = NULL;
     DPI_TRY(dpi_json_load_large(path, &document));
     dpamp_status status = read_ledger(context, document, accountant);
     if (status != DPAMP_OK) {

@@ -98,7 +98,7 @@ uint64_t dpamp_result_group_size(const dpamp_result *result) {
     return result != NULL ? result->group_size : 0;
 }
 
-dpamp_status dpi_relation_read(json_t *object, dpamp_accountant *ledger) {
+dpamp_status dpi_relation_read(dpi_json *object, dpamp_accountant *ledger) {
     DPI_TRY(dpi_json_check_keys(object,
                                 (const char *const[]){"unit", "group_size", "neighbours", NULL}));
     dpi_relation given = {0};
@@ -114,12 +114,14 @@ dpamp_status dpi_relation_read(json_t *object, dpamp_accountant *ledger) {
     return dpamp_accountant_set_relation(ledger, given.unit, given.group_size, given.neighbours);
 }
 
-dpamp_status dpi_relation_put(json_t *ledger_object, dpi_relation relation) {
+dpamp_status dpi_relation_put(dpi_json *ledger_object, dpi_relation relation) {
     if (dpi_relation_is_default(relation)) {
         return DPAMP_OK;
     }
-    return dpi_json_put(ledger_object, "relation",
-                        json_pack("{sssIss}", "unit", dpamp_unit_name(relation.unit), "group_size",
-                                  (json_int_t)relation.group_size, "neighbours",
-                                  dpamp_neighbours_name(relation.neighbours)));
+    dpi_json *object = dpi_json_new_object();
+    DPI_TRY(dpi_json_put(ledger_object, "relation", object));
+    DPI_TRY(dpi_json_put(object, "unit", dpi_json_from_string(dpamp_unit_name(relation.unit))));
+    DPI_TRY(dpi_json_put(object, "group_size", dpi_json_from_count(relation.group_size)));
+    return dpi_json_put(object, "neighbours",
+                        dpi_json_from_string(dpamp_neighbours_name(relation.neighbours)));
 }

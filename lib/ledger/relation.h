@@ -2,6 +2,7 @@
 #ifndef DPI_LEDGER_RELATION_H
 #define DPI_LEDGER_RELATION_H
 
+#include "io/json.h"
 #include "plan/people.h"
 
 typedef struct dpi_relation {
@@ -25,7 +26,7 @@ dpamp_status dpi_common_relation(const dpamp_accountant *first, const dpamp_acco
                                  dpi_relation *common);
 
 /* The member "relation" of a ledger's JSON, which the default does without. */
-dpamp_status dpi_relation_read(json_t *object, dpamp_accountant *ledger);
-dpamp_status dpi_relation_put(json_t *ledger_object, dpi_relation relation);
+dpamp_status dpi_relation_read(dpi_json *object, dpamp_accountant *ledger);
+dpamp_status dpi_relation_put(dpi_json *ledger_object, dpi_relation relation);
 
 #endif

@@ -3,9 +3,8 @@
 #ifndef DPI_PLAN_CURVE_H
 #define DPI_PLAN_CURVE_H
 
+#include "io/json.h"
 #include "pld/chords.h"
-
-#include <jansson.h>
 
 enum {
     DPI_MAX_CURVE_POINTS = 128
@@ -30,7 +29,7 @@ void dpi_plan_curve_checksum(const dpamp_plan *plan, uint8_t *checksum);
 bool dpi_plans_have_same_curve(const dpamp_plan *a, const dpamp_plan *b);
 
 /* The plan's member "curve", which may be absent. */
-dpamp_status dpi_curve_read(const json_t *plan_object, dpamp_plan *plan);
-dpamp_status dpi_curve_put(json_t *plan_object, const dpamp_plan *plan);
+dpamp_status dpi_curve_read(const dpi_json *plan_object, dpamp_plan *plan);
+dpamp_status dpi_curve_put(dpi_json *plan_object, const dpamp_plan *plan);
 
 #endif

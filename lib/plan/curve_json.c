@@ -6,13 +6,13 @@
 /* A delta includes the failure probability, which keeps it within what the chords allow. */
 static const double LEAST_FAILURE = 1e-120;
 
-static dpamp_status read_point(const json_t *pair, dpi_curve *curve) {
-    if (json_array_size(pair) != 2) {
+static dpamp_status read_point(const dpi_json *pair, dpi_curve *curve) {
+    if (dpi_json_length(pair) != 2) {
         return DPI_FAIL(DPAMP_INVALID, "points", "each of the points must be [epsilon, delta]");
     }
     dpi_point *point = &curve->points[curve->count];
-    DPI_TRY(dpi_json_as_number(json_array_get(pair, 0), "epsilon", &point->epsilon));
-    DPI_TRY(dpi_json_as_number(json_array_get(pair, 1), "delta", &point->delta));
+    DPI_TRY(dpi_json_as_number(dpi_json_element(pair, 0), "epsilon", &point->epsilon));
+    DPI_TRY(dpi_json_as_number(dpi_json_element(pair, 1), "delta", &point->delta));
     DPI_TRY(dpi_check_range("epsilon", point->epsilon, 0, DPI_MAX_CHORD_EPSILON));
     DPI_TRY(dpi_check_range("delta", point->delta, curve->failure, 1));
     if (curve->count > 0 && point->epsilon <= point[-1].epsilon) {
@@ -22,8 +22,8 @@ static dpamp_status read_point(const json_t *pair, dpi_curve *curve) {
     return DPAMP_OK;
 }
 
-static dpamp_status read_values(json_t *object, dpi_curve *curve) {
-    json_t *points = NULL;
+static dpamp_status read_values(dpi_json *object, dpi_curve *curve) {
+    dpi_json *points = NULL;
     DPI_TRY(dpi_json_check_keys(object,
                                 (const char *const[]){"failure_probability", "samples",
                                                       "loose_below", "points", "checksum", NULL}));
@@ -33,14 +33,14 @@ static dpamp_status read_values(json_t *object, dpi_curve *curve) {
     DPI_TRY(dpi_json_number(object, "loose_below", &curve->loose_below));
     DPI_TRY(dpi_check_range("loose_below", curve->loose_below, 0, 1));
     DPI_TRY(dpi_json_array(object, "points", &points));
-    DPI_TRY(dpi_check_count("points", json_array_size(points), 1, DPI_MAX_CURVE_POINTS));
-    for (size_t i = 0; i < json_array_size(points); i++) {
-        DPI_TRY(read_point(json_array_get(points, i), curve));
+    DPI_TRY(dpi_check_count("points", dpi_json_length(points), 1, DPI_MAX_CURVE_POINTS));
+    for (size_t i = 0; i < dpi_json_length(points); i++) {
+        DPI_TRY(read_point(dpi_json_element(points, i), curve));
     }
     return DPAMP_OK;
 }
 
-static dpamp_status read_curve(json_t *object, dpamp_plan *plan) {
+static dpamp_status read_curve(dpi_json *object, dpamp_plan *plan) {
     dpi_curve curve = {0};
     uint8_t recorded[DPAMP_PLAN_HASH_BYTES];
     uint8_t expected[DPAMP_PLAN_HASH_BYTES];
@@ -56,8 +56,8 @@ static dpamp_status read_curve(json_t *object, dpamp_plan *plan) {
     return DPAMP_OK;
 }
 
-dpamp_status dpi_curve_read(const json_t *plan_object, dpamp_plan *plan) {
-    json_t *object = json_object_get(plan_object, "curve");
+dpamp_status dpi_curve_read(const dpi_json *plan_object, dpamp_plan *plan) {
+    dpi_json *object = dpi_json_member(plan_object, "curve");
     dpamp_status status = object != NULL ? read_curve(object, plan) : DPAMP_OK;
     if (status != DPAMP_OK) {
         dpi_locate_error("curve");
@@ -65,19 +65,23 @@ dpamp_status dpi_curve_read(const json_t *plan_object, dpamp_plan *plan) {
     return status;
 }
 
-dpamp_status dpi_curve_put(json_t *plan_object, const dpamp_plan *plan) {
+dpamp_status dpi_curve_put(dpi_json *plan_object, const dpamp_plan *plan) {
     const dpi_curve *curve = plan->curve;
     if (curve == NULL) {
         return DPAMP_OK;
     }
-    json_t *object = json_pack("{sfsI}", "failure_probability", curve->failure, "samples",
-                               (json_int_t)curve->samples);
+    dpi_json *object = dpi_json_new_object();
     DPI_TRY(dpi_json_put(plan_object, "curve", object));
-    DPI_TRY(dpi_json_put(object, "loose_below", json_real(curve->loose_below)));
-    json_t *points = json_array();
+    DPI_TRY(dpi_json_put(object, "failure_probability", dpi_json_from_number(curve->failure)));
+    DPI_TRY(dpi_json_put(object, "samples", dpi_json_from_count(curve->samples)));
+    DPI_TRY(dpi_json_put(object, "loose_below", dpi_json_from_number(curve->loose_below)));
+    dpi_json *points = dpi_json_new_array();
     DPI_TRY(dpi_json_put(object, "points", points));
     for (const dpi_point *point = curve->points; point < curve->points + curve->count; point++) {
-        DPI_TRY(dpi_json_append(points, json_pack("[ff]", point->epsilon, point->delta)));
+        dpi_json *pair = dpi_json_new_array();
+        DPI_TRY(dpi_json_append(points, pair));
+        DPI_TRY(dpi_json_append(pair, dpi_json_from_number(point->epsilon)));
+        DPI_TRY(dpi_json_append(pair, dpi_json_from_number(point->delta)));
     }
     uint8_t checksum[DPAMP_PLAN_HASH_BYTES];
     dpi_plan_curve_checksum(plan, checksum);

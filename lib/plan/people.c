@@ -68,7 +68,7 @@ dpamp_status dpi_people_validate(const dpamp_plan *plan) {
     return DPAMP_OK;
 }
 
-dpamp_status dpi_neighbours_read(const json_t *object, dpamp_neighbours *neighbours) {
+dpamp_status dpi_neighbours_read(const dpi_json *object, dpamp_neighbours *neighbours) {
     const char *name = NULL;
     DPI_TRY(dpi_json_string(object, "neighbours", &name));
     bool replaces = strcmp(name, "replace") == 0;

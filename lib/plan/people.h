@@ -3,9 +3,9 @@
 #define DPI_PLAN_PEOPLE_H
 
 #include "base/status.h"
+#include "io/json.h"
 
 #include <dpamp/people.h>
-#include <jansson.h>
 
 #define DPI_MAX_GROUP_SIZE UINT64_C(4096)
 #define DPI_MAX_SLOT_EXAMPLES UINT64_C(1000000)
@@ -24,7 +24,7 @@ bool dpi_plan_takes_classes_from_indices(const dpamp_plan *plan);
 
 /* Refuses all but the two that can be asked for. */
 dpamp_status dpi_check_neighbours(dpamp_neighbours neighbours);
-dpamp_status dpi_neighbours_read(const json_t *object, dpamp_neighbours *neighbours);
+dpamp_status dpi_neighbours_read(const dpi_json *object, dpamp_neighbours *neighbours);
 
 dpamp_status dpi_people_validate(const dpamp_plan *plan);
 

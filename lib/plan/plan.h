@@ -1,6 +1,7 @@
 #ifndef DPI_PLAN_PLAN_H
 #define DPI_PLAN_PLAN_H
 
+#include "io/json.h"
 #include "padding/count_law.h"
 #include "plan/clipping.h"
 #include "plan/curve.h"
@@ -9,7 +10,6 @@
 #include "strategy/strategy.h"
 
 #include <dpamp/builder.h>
-#include <jansson.h>
 
 #define DPI_MAX_SEGMENTS UINT64_C(100000)
 #define DPI_MAX_PARTIES UINT64_C(1000000000)
@@ -137,7 +137,7 @@ void dpi_plan_guarantee_checksum(const dpamp_plan *plan, uint8_t *checksum);
 #define DPI_PLAN_VERSION 2
 
 /* A plan as a member of another document. */
-dpamp_status dpi_plan_to_object(const dpamp_plan *plan, json_t **object);
-dpamp_status dpi_plan_from_object(json_t *object, dpamp_plan **plan);
+dpamp_status dpi_plan_to_object(const dpamp_plan *plan, dpi_json **object);
+dpamp_status dpi_plan_from_object(dpi_json *object, dpamp_plan **plan);
 
 #endif

@@ -10,7 +10,7 @@ static bool is_same(const char *first, const char *second) {
 }
 
 /* Of a group's object, or for NULL of the plan's own. */
-static dpamp_status check_keys(json_t *object, const char *group) {
+static dpamp_status check_keys(dpi_json *object, const char *group) {
     const char *known[DPI_MAX_SETTINGS + 5] = {"format", "version", "guarantee", "curve"};
     size_t count = group == NULL ? 4 : 0;
     DPI_EACH_SETTING (row) {
@@ -23,7 +23,7 @@ static dpamp_status check_keys(json_t *object, const char *group) {
     return dpi_json_check_keys(object, known);
 }
 
-static dpamp_status read_numeral(const json_t *member, const char *name, bool is_count,
+static dpamp_status read_numeral(const dpi_json *member, const char *name, bool is_count,
                                  double *number) {
     if (!is_count) {
         return dpi_json_as_number(member, name, number);
@@ -34,29 +34,29 @@ static dpamp_status read_numeral(const json_t *member, const char *name, bool is
     return DPAMP_OK;
 }
 
-static dpamp_status read_pair(const json_t *pair, const dpi_setting *row, double *halves) {
+static dpamp_status read_pair(const dpi_json *pair, const dpi_setting *row, double *halves) {
     const char *word = row->words[0];
-    if (json_array_size(pair) != 2) {
+    if (dpi_json_length(pair) != 2) {
         return DPI_FAIL(DPAMP_INVALID, row->key, "must be a pair, in brackets");
     }
-    DPI_TRY(read_numeral(json_array_get(pair, 0), row->key, word != NULL, &halves[0]));
-    if (word != NULL && is_same(json_string_value(json_array_get(pair, 1)), word)) {
+    DPI_TRY(read_numeral(dpi_json_element(pair, 0), row->key, word != NULL, &halves[0]));
+    if (word != NULL && is_same(dpi_json_as_string(dpi_json_element(pair, 1)), word)) {
         halves[1] = DPAMP_SHARED_PART;
         return DPAMP_OK;
     }
-    return read_numeral(json_array_get(pair, 1), row->key, word != NULL, &halves[1]);
+    return read_numeral(dpi_json_element(pair, 1), row->key, word != NULL, &halves[1]);
 }
 
-static dpamp_status read_list(const json_t *object, const dpi_setting *row, dpi_values *values) {
-    json_t *list = NULL;
+static dpamp_status read_list(const dpi_json *object, const dpi_setting *row, dpi_values *values) {
+    dpi_json *list = NULL;
     DPI_TRY(dpi_json_array(object, row->key, &list));
     bool has_pairs = row->type == DPI_PAIRS;
-    double *numbers = dpi_values_add_list(values, row, json_array_size(list) * (has_pairs ? 2 : 1));
+    double *numbers = dpi_values_add_list(values, row, dpi_json_length(list) * (has_pairs ? 2 : 1));
     if (numbers == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *item = json_array_get(list, i);
+    for (size_t i = 0; i < dpi_json_length(list); i++) {
+        const dpi_json *item = dpi_json_element(list, i);
         dpamp_status status = has_pairs ? read_pair(item, row, &numbers[2 * i])
                                         : dpi_json_as_number(item, row->key, &numbers[i]);
         if (status != DPAMP_OK) {
@@ -67,14 +67,14 @@ static dpamp_status read_list(const json_t *object, const dpi_setting *row, dpi_
     return DPAMP_OK;
 }
 
-static dpamp_status read_value(const json_t *object, const dpi_setting *row, dpi_values *values) {
+static dpamp_status read_value(const dpi_json *object, const dpi_setting *row, dpi_values *values) {
     if (!dpi_json_has(object, row->key)) {
         return DPAMP_OK;
     }
     if (dpi_setting_is_list(row)) {
         return read_list(object, row, values);
     }
-    const json_t *member = json_object_get(object, row->key);
+    const dpi_json *member = dpi_json_member(object, row->key);
     dpi_value *value = &values->of[row - DPI_SETTINGS];
     value->is_set = true;
     if (row->type == DPI_SWITCH) {
@@ -84,7 +84,7 @@ static dpamp_status read_value(const json_t *object, const dpi_setting *row, dpi
         return DPAMP_OK;
     }
     if (row->type == DPI_WORD || row->type == DPI_CHOICE ||
-        (row->words[0] != NULL && json_string_value(member) != NULL)) {
+        (row->words[0] != NULL && dpi_json_as_string(member) != NULL)) {
         return dpi_json_string(object, row->key, &value->word);
     }
     DPI_TRY(read_numeral(member, row->key, row->type == DPI_COUNT, &value->number));
@@ -92,7 +92,7 @@ static dpamp_status read_value(const json_t *object, const dpi_setting *row, dpi
     return DPAMP_OK;
 }
 
-static dpamp_status read_values(json_t *object, dpi_values *values) {
+static dpamp_status read_values(dpi_json *object, dpi_values *values) {
     DPI_TRY(dpi_json_check_format(object, DPI_PLAN_FORMAT, DPI_PLAN_VERSION));
     DPI_TRY(check_keys(object, NULL));
     uint64_t steps = 0;
@@ -101,7 +101,7 @@ static dpamp_status read_values(json_t *object, dpi_values *values) {
         if (row->group == NULL) {
             DPI_TRY(row->key != NULL ? read_value(object, row, values) : DPAMP_OK);
         } else if (dpi_json_has(object, row->group)) {
-            json_t *group = json_object_get(object, row->group);
+            dpi_json *group = dpi_json_member(object, row->group);
             dpamp_status status = check_keys(group, row->group);
             status = status == DPAMP_OK ? read_value(group, row, values) : status;
             if (status != DPAMP_OK) {
@@ -114,7 +114,7 @@ static dpamp_status read_values(json_t *object, dpi_values *values) {
 }
 
 /* A group is stated whole, so that the file does not depend on the defaults of its members. */
-static dpamp_status check_groups(const json_t *object, const dpi_values *values,
+static dpamp_status check_groups(const dpi_json *object, const dpi_values *values,
                                  const dpamp_plan *draft) {
     DPI_EACH_SETTING (row) {
         if (row->group != NULL && dpi_json_has(object, row->group) &&
@@ -125,7 +125,7 @@ static dpamp_status check_groups(const json_t *object, const dpi_values *values,
     return DPAMP_OK;
 }
 
-static dpamp_status read_settings(json_t *object, dpamp_plan **plan) {
+static dpamp_status read_settings(dpi_json *object, dpamp_plan **plan) {
     dpi_values values = {0};
     dpamp_builder *builder = NULL;
     dpamp_status status = read_values(object, &values);
@@ -137,7 +137,7 @@ static dpamp_status read_settings(json_t *object, dpamp_plan **plan) {
     return status;
 }
 
-static dpamp_status read_guarantee(json_t *object, dpamp_plan *plan) {
+static dpamp_status read_guarantee(dpi_json *object, dpamp_plan *plan) {
     DPI_TRY(dpi_json_check_keys(
         object, (const char *const[]){"epsilon", "delta", "method", "checksum", NULL}));
     const char *method = NULL;
@@ -158,10 +158,10 @@ static dpamp_status read_guarantee(json_t *object, dpamp_plan *plan) {
     return DPAMP_OK;
 }
 
-dpamp_status dpi_plan_from_object(json_t *object, dpamp_plan **plan) {
+dpamp_status dpi_plan_from_object(dpi_json *object, dpamp_plan **plan) {
     dpamp_plan *built = NULL;
     DPI_TRY(read_settings(object, &built));
-    json_t *guarantee = json_object_get(object, "guarantee");
+    dpi_json *guarantee = dpi_json_member(object, "guarantee");
     dpamp_status status = guarantee != NULL ? read_guarantee(guarantee, built) : DPAMP_OK;
     if (status != DPAMP_OK) {
         dpi_locate_error("guarantee");
@@ -179,20 +179,20 @@ dpamp_status dpi_plan_from_object(json_t *object, dpamp_plan **plan) {
 dpamp_status dpamp_plan_from_json(const char *text, uint64_t size, dpamp_plan **plan) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(plan);
-    json_t *object = NULL;
+    dpi_json *object = NULL;
     DPI_TRY(dpi_json_parse(text, size, &object));
     dpamp_status status = dpi_plan_from_object(object, plan);
-    json_decref(object);
+    dpi_json_free(object);
     return status;
 }
 
 dpamp_status dpamp_plan_load(const char *path, dpamp_plan **plan) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(plan);
-    json_t *object = NULL;
+    dpi_json *object = NULL;
     DPI_TRY(dpi_json_load(path, &object));
     dpamp_status status = dpi_plan_from_object(object, plan);
-    json_decref(object);
+    dpi_json_free(object);
     if (status != DPAMP_OK) {
         dpi_locate_error("%s", path);
     }

@@ -1,8 +1,8 @@
 #include "report/markup.h"
 
 #include "base/memory.h"
+#include "io/utf8.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -67,15 +67,9 @@ dpamp_status dpi_check_words(const char *name, const char *words) {
             return DPI_FAIL(DPAMP_INVALID, name, "%s has a control character at byte %zu", name, i);
         }
     }
-    /* Jansson checks the encoding, and says whether that or memory was at fault. */
-    json_error_t error;
-    json_t *string = json_pack_ex(&error, 0, "s", words);
-    const bool is_made = string != NULL;
-    json_decref(string);
-    if (!is_made && json_error_code(&error) == json_error_invalid_utf8) {
-        return DPI_FAIL(DPAMP_INVALID, name, "%s is not valid UTF-8", name);
-    }
-    return is_made ? DPAMP_OK : DPI_FAIL(DPAMP_OUT_OF_MEMORY, "", "out of memory");
+    return *dpi_utf8_end(words) == '\0'
+               ? DPAMP_OK
+               : DPI_FAIL(DPAMP_INVALID, name, "%s is not valid UTF-8", name);
 }
 
 /* digits times ten to the power. Neither spelling of it has a decimal point for a locale to change.

@@ -4,6 +4,7 @@
 #include "support/test.h"
 
 #include <ctype.h>
+#include <json.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,50 +42,54 @@ static dpamp_status read_text(int file, char *text, uint64_t *digest) {
     return status;
 }
 
-static json_t *document_of(int file) {
-    json_t *document = json_load_file(FILES[file], 0, NULL);
-    ck_assert_ptr_nonnull(document);
+static dpi_json *document_of(int file) {
+    dpi_json *document = NULL;
+    ASSERT_OK(dpi_json_load(FILES[file], &document));
     return document;
 }
 
+static char *compact(dpi_json *document) {
+    return strdup(json_object_to_json_string_ext(document, JSON_C_TO_STRING_PLAIN));
+}
+
 /* With a byte-order mark, tabs, CRLF and blank lines at the end. */
-static char *saved_on_windows(const json_t *document) {
-    char *plain = json_dumps(document, JSON_INDENT(1));
+static char *saved_on_windows(dpi_json *document) {
+    const char *plain = json_object_to_json_string_ext(document, JSON_C_TO_STRING_PRETTY);
     char *text = malloc(2 * strlen(plain) + 8);
     char *end = stpcpy(text, "\xEF\xBB\xBF");
     for (const char *at = plain; *at != '\0'; at++) {
         end = stpcpy(end, *at == '\n' ? "\r\n" : *at == ' ' ? "\t" : (char[]){*at, '\0'});
     }
     memcpy(end, "\r\n\r\n", 5);
-    free(plain);
     return text;
 }
 
-/* As tools that know only doubles write numbers: 1000 as 1.0E+03, or else 1.0 as 1. */
-static void write_respelt(json_t *value, bool has_exponent, FILE *out) {
-    const char *key = NULL;
-    json_t *member = NULL;
-    size_t index = 0;
-    if (json_is_object(value)) {
-        json_object_foreach(value, key, member) {
-            (void)fprintf(out, "%c\"%s\":", index++ == 0 ? '{' : ',', key);
-            write_respelt(member, has_exponent, out);
+/* As tools that know only doubles write numbers: 1000 as 1.0E+03, or else 1.0 as 1. The first also
+ * turns the order of the keys round. */
+static void write_respelt(dpi_json *value, bool has_exponent, FILE *out) {
+    if (dpi_json_is_object(value)) {
+        const struct lh_table *members = json_object_get_object(value);
+        const struct lh_entry *first = has_exponent ? members->tail : members->head;
+        for (const struct lh_entry *at = first; at != NULL;
+             at = has_exponent ? at->prev : at->next) {
+            (void)fprintf(out, "%c\"%s\":", at == first ? '{' : ',', (const char *)lh_entry_k(at));
+            write_respelt(lh_entry_v(at), has_exponent, out);
         }
         (void)fputc('}', out);
-    } else if (json_is_array(value)) {
-        json_array_foreach(value, index, member) {
+    } else if (dpi_json_is_array(value)) {
+        for (size_t index = 0; index < dpi_json_length(value); index++) {
             (void)fputc(index == 0 ? '[' : ',', out);
-            write_respelt(member, has_exponent, out);
+            write_respelt(dpi_json_element(value, index), has_exponent, out);
         }
         (void)fputc(']', out);
-    } else if (json_is_number(value)) {
-        (void)fprintf(out, has_exponent ? "%.17E" : "%.17g", json_number_value(value));
+    } else if (dpi_json_is_number(value)) {
+        (void)fprintf(out, has_exponent ? "%.17E" : "%.17g", json_object_get_double(value));
     } else {
-        json_dumpf(value, out, JSON_ENCODE_ANY);
+        (void)fputs(json_object_to_json_string(value), out);
     }
 }
 
-static char *respelt(json_t *document, bool has_exponent) {
+static char *respelt(dpi_json *document, bool has_exponent) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
@@ -94,16 +99,15 @@ static char *respelt(json_t *document, bool has_exponent) {
 }
 
 START_TEST(every_spelling_loads_alike) {
-    json_t *document = document_of(_i);
-    char *spellings[] = {json_dumps(document, 0), json_dumps(document, JSON_SORT_KEYS),
-                         saved_on_windows(document), respelt(document, true),
+    dpi_json *document = document_of(_i);
+    char *spellings[] = {compact(document), saved_on_windows(document), respelt(document, true),
                          respelt(document, false)};
     uint64_t digests[COUNT_OF(spellings)];
     for (int i = 0; i < COUNT_OF(spellings); i++) {
         ASSERT_OK(read_text(_i, spellings[i], &digests[i]));
         ck_assert_uint_eq(digests[i], digests[0]);
     }
-    json_decref(document);
+    dpi_json_free(document);
 }
 END_TEST
 
@@ -116,8 +120,8 @@ static char *with_member(const char *text, const char *at, const char *key) {
 }
 
 START_TEST(each_key_at_any_depth_is_named_if_misspelt_or_repeated) {
-    json_t *document = document_of(_i);
-    char *text = json_dumps(document, JSON_COMPACT);
+    dpi_json *document = document_of(_i);
+    char *text = compact(document);
     int keys = 0;
     for (const char *end = strstr(text, "\":"); end != NULL; end = strstr(end + 1, "\":"), keys++) {
         const char *start = end - 1;
@@ -134,16 +138,16 @@ START_TEST(each_key_at_any_depth_is_named_if_misspelt_or_repeated) {
     }
     ck_assert_int_ge(keys, 10);
     free(text);
-    json_decref(document);
+    dpi_json_free(document);
 }
 END_TEST
 
 START_TEST(a_file_of_another_kind_is_named) {
-    json_t *document = document_of(_i);
+    dpi_json *document = document_of(_i);
     uint64_t digest = 0;
-    ASSERT_FAILS(read_text(_i < PLANS ? PLANS + _i % 2 : 0, json_dumps(document, 0), &digest),
-                 DPAMP_INVALID, json_string_value(json_object_get(document, "format")));
-    json_decref(document);
+    ASSERT_FAILS(read_text(_i < PLANS ? PLANS + _i % 2 : 0, compact(document), &digest),
+                 DPAMP_INVALID, dpi_json_as_string(dpi_json_member(document, "format")));
+    dpi_json_free(document);
 }
 END_TEST
 

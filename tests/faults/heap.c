@@ -4,7 +4,7 @@
 
 #include <check.h>
 #include <errno.h>
-#include <jansson.h>
+#include <json.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -23,9 +23,6 @@ static bool (*refusal)(void);
 
 typedef void *allocator(size_t, size_t);
 typedef void *mapper(void *, size_t, int, int, int, off_t);
-typedef json_t *parser(const char *, size_t, size_t, json_error_t *);
-parser spared_parse __asm__("__wrap_json_loadb");
-parser real_parse __asm__("__real_json_loadb");
 allocator watched_allocate __asm__("__wrap_aligned_alloc");
 allocator real_allocate __asm__("__real_aligned_alloc");
 mapper watched_map __asm__("__wrap_mmap64");
@@ -85,22 +82,23 @@ int watched_unmap(void *start, size_t size) {
     return real_unmap(start, size);
 }
 
-static void *allocate_for_jansson(size_t size) {
-    return watched_allocate(16, (size + 15) / 16 * 16);
-}
+/* json-c has no hook for its allocator, so its constructors are refused whole. tests/io/json.c
+ * fails its single allocations. */
+#define WATCH(name, parameters, arguments)                                                         \
+    json_object *real_##name parameters __asm__("__real_json_object_new_" #name);                  \
+    json_object *watched_##name parameters __asm__("__wrap_json_object_new_" #name);               \
+    json_object *watched_##name parameters {                                                       \
+        return is_refused() ? NULL : real_##name arguments;                                        \
+    }
 
-/* Jansson's parser may crash when an allocation fails: see docs/reference/limits.md. */
-json_t *spared_parse(const char *text, size_t size, size_t flags, json_error_t *error) {
-    bool (*suspended)(void) = refusal;
-    refusal = NULL;
-    json_t *parsed = real_parse(text, size, flags, error);
-    refusal = suspended;
-    return parsed;
-}
+WATCH(object, (void), ())
+WATCH(array, (void), ())
+WATCH(string, (const char *text), (text))
+WATCH(int64, (int64_t number), (number))
+WATCH(double_s, (double number, const char *text), (number, text))
 
 void heap_set_refusal(bool (*refuses)(void)) {
     refusal = refuses;
-    json_set_alloc_funcs(allocate_for_jansson, watched_free);
 }
 
 uint64_t heap_bytes(void) {

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* `refuses` is asked before each allocation, Jansson's too unless it is parsing. */
+/* `refuses` is asked before each allocation, and each JSON value that is made. */
 void heap_set_refusal(bool (*refuses)(void));
 
 uint64_t heap_bytes(void);

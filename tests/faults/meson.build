@@ -1,5 +1,8 @@
 # Meson asks for large files, which gives mmap this other name.
-watch_heap = '-Wl,--wrap=aligned_alloc,--wrap=free,--wrap=mmap64,--wrap=munmap,--wrap=json_loadb'
+watch_heap = '-Wl,--wrap=aligned_alloc,--wrap=free,--wrap=mmap64,--wrap=munmap'
+foreach name : ['object', 'array', 'string', 'int64', 'double_s']
+  watch_heap += ',--wrap=json_object_new_' + name
+endforeach
 
 # A comma, and a decimal point of two bytes. Only the tests that need them build them.
 locale_names = ['de_DE', 'ps_AF']

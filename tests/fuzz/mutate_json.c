@@ -1,9 +1,11 @@
-/* Jansson is not instrumented, so libFuzzer gets no hint of how to keep the syntax whole. */
+/* json-c is not instrumented, so libFuzzer gets no hint of how to keep the syntax whole. */
 #include "fuzz/fuzz.h"
+#include "io/json.h"
 
-#include <jansson.h>
+#include <json.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Values at and beside the edges of what the formats allow. */
 static const char VALUES[] =
@@ -35,80 +37,94 @@ static size_t below(unsigned *seed, size_t bound) {
     return (size_t)rand_r(seed) % bound;
 }
 
-static json_t *one_of(const char *list, unsigned *seed) {
-    json_t *all = json_loads(list, 0, NULL);
-    json_t *chosen = json_incref(json_array_get(all, below(seed, json_array_size(all))));
-    json_decref(all);
+static dpi_json *one_of(const char *list, unsigned *seed) {
+    dpi_json *all = json_tokener_parse(list);
+    dpi_json *chosen = json_object_get(dpi_json_element(all, below(seed, dpi_json_length(all))));
+    dpi_json_free(all);
     return chosen;
 }
 
-static json_t *changed(const json_t *value, unsigned *seed) {
-    double number = json_number_value(value);
+static dpi_json *changed(const dpi_json *value, unsigned *seed) {
+    double number = json_object_get_double(value);
     const double near[] = {number + 1, number - 1, number * 2, number / 2, nextafter(number, 0)};
     const char *schedule = dpamp_schedule_name(below(seed, 16));
-    if (json_is_string(value) && schedule != NULL) {
-        return json_string(schedule);
+    if (dpi_json_as_string(value) != NULL && schedule != NULL) {
+        return dpi_json_from_string(schedule);
     }
-    if (json_is_number(value) && below(seed, 2) == 0) {
-        return json_real(near[below(seed, sizeof near / sizeof *near)]);
+    if (dpi_json_is_number(value) && below(seed, 2) == 0) {
+        return dpi_json_from_number(near[below(seed, sizeof near / sizeof *near)]);
     }
     return one_of(VALUES, seed);
 }
 
-static void edit(json_t *node, unsigned *seed);
+static void edit(dpi_json *node, unsigned *seed);
 
-static bool goes_into(const json_t *value, unsigned *seed) {
-    return json_array_size(value) + json_object_size(value) > 0 && below(seed, 8) > 0;
+static size_t members_of(const dpi_json *value) {
+    return dpi_json_is_object(value) ? (size_t)json_object_object_length(value) : 0;
 }
 
-static void edit_array(json_t *array, unsigned *seed) {
-    size_t index = below(seed, json_array_size(array));
-    json_t *value = json_array_get(array, index);
+static bool goes_into(const dpi_json *value, unsigned *seed) {
+    return dpi_json_length(value) + members_of(value) > 0 && below(seed, 8) > 0;
+}
+
+static void edit_array(dpi_json *array, unsigned *seed) {
+    size_t index = below(seed, dpi_json_length(array));
+    dpi_json *value = dpi_json_element(array, index);
     size_t choice = below(seed, 8);
     if (choice == 0) {
-        json_array_remove(array, index);
+        json_object_array_del_idx(array, index, 1);
     } else if (choice == 1) {
-        json_array_append_new(array, json_deep_copy(value));
+        json_object_array_add(array, json_object_get(value));
     } else if (goes_into(value, seed)) {
         edit(value, seed);
     } else {
-        json_array_set_new(array, index, changed(value, seed));
+        json_object_array_put_idx(array, index, changed(value, seed));
     }
 }
 
-static void edit_object(json_t *object, unsigned *seed) {
-    void *member = json_object_iter(object);
-    for (size_t skip = below(seed, json_object_size(object)); skip > 0; skip--) {
-        member = json_object_iter_next(object, member);
+static void add_settings(dpi_json *plan, unsigned *seed) {
+    dpi_json *settings = one_of(SETTINGS, seed);
+    for (struct lh_entry *at = json_object_get_object(settings)->head; at != NULL; at = at->next) {
+        json_object_object_add(plan, lh_entry_k(at), json_object_get(lh_entry_v(at)));
     }
-    json_t *value = json_object_iter_value(member);
+    dpi_json_free(settings);
+}
+
+static void edit_object(dpi_json *object, unsigned *seed) {
+    struct lh_entry *member = json_object_get_object(object)->head;
+    for (size_t skip = below(seed, members_of(object)); skip > 0; skip--) {
+        member = member->next;
+    }
+    dpi_json *value = lh_entry_v(member);
     size_t choice = below(seed, 8);
     if (choice == 0) {
-        json_object_del(object, json_object_iter_key(member));
-    } else if (choice < 3 && json_object_get(object, "schedule") != NULL) {
-        json_object_update_new(object, one_of(SETTINGS, seed));
+        json_object_object_del(object, lh_entry_k(member));
+    } else if (choice < 3 && dpi_json_has(object, "schedule")) {
+        add_settings(object, seed);
     } else if (goes_into(value, seed)) {
         edit(value, seed);
     } else {
-        json_object_iter_set_new(object, member, changed(value, seed));
+        json_object_object_add(object, lh_entry_k(member), changed(value, seed));
     }
 }
 
-static void edit(json_t *node, unsigned *seed) {
-    if (json_array_size(node) > 0) {
+static void edit(dpi_json *node, unsigned *seed) {
+    if (dpi_json_length(node) > 0) {
         edit_array(node, seed);
-    } else if (json_object_size(node) > 0) {
+    } else if (members_of(node) > 0) {
         edit_object(node, seed);
     }
 }
 
 size_t mutate_json(uint8_t *data, size_t size, size_t room, unsigned seed) {
-    json_t *document = below(&seed, 5) > 0 ? json_loadb((const char *)data, size, 0, NULL) : NULL;
-    if (document == NULL) {
+    dpi_json *document = NULL;
+    if (below(&seed, 5) == 0 || dpi_json_parse((const char *)data, size, &document) != DPAMP_OK) {
         return LLVMFuzzerMutate(data, size, room);
     }
     edit(document, &seed);
-    size_t needed = json_dumpb(document, (char *)data, room, JSON_COMPACT);
-    json_decref(document);
-    return needed < room ? needed : room;
+    const char *text = json_object_to_json_string_length(document, JSON_C_TO_STRING_PLAIN, &size);
+    size = size < room ? size : room;
+    memcpy(data, text, size);
+    dpi_json_free(document);
+    return size;
 }

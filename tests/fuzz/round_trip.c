@@ -11,7 +11,7 @@
 static bool forgives;
 static uint8_t *recorded;
 
-typedef dpamp_status bytes_reader(const json_t *, const char *, uint8_t *, size_t);
+typedef dpamp_status bytes_reader(const dpi_json *, const char *, uint8_t *, size_t);
 typedef void plan_hasher(const dpamp_plan *, uint8_t *);
 typedef void tally_hasher(const dpamp_tally *, bool, uint8_t *);
 typedef void ledger_hasher(const dpamp_accountant *, uint8_t *);
@@ -24,7 +24,7 @@ plan_hasher really_hash_plan __asm__("__real_dpi_plan_guarantee_checksum");
 tally_hasher hash_tally __asm__("__wrap_dpi_tally_checksum");
 tally_hasher really_hash_tally __asm__("__real_dpi_tally_checksum");
 
-dpamp_status read_bytes(const json_t *object, const char *key, uint8_t *bytes, size_t size) {
+dpamp_status read_bytes(const dpi_json *object, const char *key, uint8_t *bytes, size_t size) {
     dpamp_status status = really_read_bytes(object, key, bytes, size);
     recorded = forgives && status == DPAMP_OK && strcmp(key, "checksum") == 0 ? bytes : NULL;
     return status;

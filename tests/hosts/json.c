@@ -1,7 +1,7 @@
-/* A host that uses what Jansson shares with the whole process: localeconv, and its allocator. */
+/* A host that uses what the whole process shares: localeconv, and the settings of json-c. */
 #include "support/test.h"
 
-#include <jansson.h>
+#include <json.h>
 #include <locale.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -50,20 +50,32 @@ START_TEST(what_localeconv_told_the_host_stays_as_it_was) {
 }
 END_TEST
 
-static void *refuse(size_t size) {
-    (void)size;
-    return NULL;
+static char *sample_as_text(void) {
+    dpamp_plan *plan = NULL;
+    char *text = NULL;
+    ASSERT_OK(dpamp_plan_load(TESTS_FOLDER "/samples/plan-1.json", &plan));
+    ASSERT_OK(dpamp_plan_to_json(plan, &text));
+    dpamp_plan_free(plan);
+    return text;
 }
 
-START_TEST(the_allocator_that_the_host_gave_jansson_is_not_used) {
-    json_set_alloc_funcs(refuse, free);
-    ck_assert_ptr_null(json_object());
-    read_and_write(1);
+START_TEST(the_settings_that_the_host_gave_json_c_change_no_file) {
+    char *before = sample_as_text();
+    ck_assert_int_eq(json_c_set_serialization_double_format("%.1f", JSON_C_OPTION_GLOBAL), 0);
+    ck_assert_int_eq(json_global_set_string_hash(JSON_C_STR_HASH_PERLLIKE), 0);
+    char *after = sample_as_text();
+    ck_assert_str_eq(after, before);
+    json_object *own = json_object_new_double(0.123);
+    ck_assert_str_eq(json_object_to_json_string(own), "0.1");
+    json_object_put(own);
+    json_c_set_serialization_double_format(NULL, JSON_C_OPTION_GLOBAL);
+    dpamp_buffer_free(before);
+    dpamp_buffer_free(after);
 }
 END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, plans_are_read_while_a_thread_in_a_comma_locale_calls_localeconv);
     tcase_add_test(tests, what_localeconv_told_the_host_stays_as_it_was);
-    tcase_add_test(tests, the_allocator_that_the_host_gave_jansson_is_not_used);
+    tcase_add_test(tests, the_settings_that_the_host_gave_json_c_change_no_file);
 }

@@ -6,7 +6,7 @@ else
   host_libraries = {get_option('default_library'): libdpamp}
 endif
 
-hosts = {'json': [copied_deps['jansson']]}
+hosts = {'json': [json_dep]}
 # The sanitizers' allocator has locks of its own, which such a fork can inherit.
 if get_option('b_sanitize') == 'none'
   hosts += {'fork': []}

@@ -1,4 +1,4 @@
-"""Usage: symbols.py LIBRARY FFT. The library shares no name of FFTW or Jansson with its host."""
+"""Usage: symbols.py LIBRARY FFT. The library shares no name of FFTW with its host."""
 
 import subprocess
 import sys
@@ -21,7 +21,9 @@ class Symbols(unittest.TestCase):
     def test_nothing_with_shared_state_comes_from_the_host(self):
         needed = names("--undefined-only")
         self.assertIn("sodium_init", needed)
-        shared = ("fftw_", "json_", "localeconv")
+        shared = ("fftw_", "localeconv")
+        in_jansson_too = {"json_object_get", "json_object_iter_next"}
+        self.assertFalse(in_jansson_too & {name.split("@")[0] for name in needed})
         self.assertEqual([name for name in needed if name.startswith(shared)], [])
 
     def test_fftw_is_inside_only_if_it_was_chosen(self):

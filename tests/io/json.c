@@ -8,16 +8,27 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-static dpamp_status parse(const char *text, json_t **document) {
+/* The sanitizers have a malloc of their own. */
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) &&       \
+    !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer)
+#define CAN_REPLACE_MALLOC
+#endif
+
+static dpamp_status parse(const char *text, dpi_json **document) {
     return dpi_json_parse(text, strlen(text), document);
 }
 
 static dpamp_status read_count(const char *text, uint64_t *count) {
-    json_t *document = NULL;
+    dpi_json *document = NULL;
     DPI_TRY(parse(text, &document));
     dpamp_status status = dpi_json_count(document, "n", count);
-    json_decref(document);
+    dpi_json_free(document);
     return status;
 }
 
@@ -50,10 +61,36 @@ static const struct {
     {" {\"n\": x}", "line 1, column 8"},
     {"{\"n\": 1} 2", "not valid JSON"},
     {"{\"n\": 1e999}", "overflow"},
+    {"{\"n\": 18446744073709551616}", "overflow"},
+    {"{\"n\": NaN}", "column 7"},
+    {"{\"n\": -Infinity}", "column 7"},
+    {"{\"n\": 1.}", "column 7"},
+    {"{\"n\": 2e}", "column 7"},
+    {"{\"n\": -01}", "column 7"},
+    {"{\"n\": True}", "column 7"},
+    {"{'n': 1}", "column 2"},
+    {"{\"n\": 1} /**/", "column 10"},
+    {"{\"n\": 1,, \"m\": 1}", "column 9"},
+    {"{\"n\" 1}", "column 6"},
+    {"{\"n\": [1 2]}", "column 10"},
+    {"{\"n\": [1,]}", "column 10"},
+    {"{\"n\": 1", "end of data"},
+    {"{\"n\": {}", "not valid JSON"},
+    {"{\"n\": [1, null]}", "n is null"},
+    {"{\"n\\u0000x\": 1}", "control character"},
+    {"{\"n\t\": 1}", "control character"},
+    {"{\"\xC0\x80\": 1}", "invalid byte"},
+    {"{\"\xED\xA0\x80\": 1}", "invalid byte"},
+    {"{\"\xC3\xA9\xF0\x9F\x98\x80\": 1}", "n is missing"},
+    {"{\"n\": 1, \"\\u006e\": 1}", "is repeated"},
+    {"{\"n\": 1, \"\\u006e\": 1, \"m\": 1}", "is repeated"},
+    {"{\"n\": {\"a\": 1, \"b\": [{}]}, \"m\": 1, \"n\": {\"b\": 1, \"a\": 1}}",
+     "\"n\" is repeated"},
     {"\xFF\xFE{", "UTF-8"},
     {"{\"n\": 1,\n\"n\": 2}", "line 2: the key \"n\" is repeated"},
-    {"\xEF\xBB\xBF{\"a_key_too_long_for_jansson\": 1, \"a_key_too_long_for_jansson\": 1}",
-     "\"a_key_too_long_for_jansson\" is repeated"},
+    {"\xEF\xBB\xBF{\"a_key_of_more_than_thirty_two_bytes\": 1, "
+     "\"a_key_of_more_than_thirty_two_bytes\": 1}",
+     "\"a_key_of_more_than_thirty_two_bytes\" is repeated"},
 };
 
 START_TEST(a_fault_is_named) {
@@ -71,14 +108,15 @@ START_TEST(a_count_is_exact_or_refused) {
 END_TEST
 
 START_TEST(numbers_and_bytes_come_back_exactly) {
-    const double numbers[] = {0.1, 1.0 / 3, DBL_MAX, DBL_TRUE_MIN, nextafter(1, 2), 1e22};
+    const double numbers[] = {0.1,  1.0 / 3, DBL_MAX, DBL_TRUE_MIN, nextafter(1, 2),
+                              1e22, 0x1p56,  -0.0};
     const uint8_t bytes[] = {0, 0xff, 0x5a};
-    json_t *document = dpi_json_start("dpamp-test", 1);
-    ASSERT_OK(dpi_json_put(document, "x", json_real(numbers[_i])));
+    dpi_json *document = dpi_json_start("dpamp-test", 1);
+    ASSERT_OK(dpi_json_put(document, "x", dpi_json_from_number(numbers[_i])));
     ASSERT_OK(dpi_json_put(document, "b", dpi_json_from_bytes(bytes, sizeof bytes)));
     char *text = NULL;
     ASSERT_OK(dpi_json_print(document, &text));
-    json_decref(document);
+    dpi_json_free(document);
     ASSERT_OK(parse(text, &document));
     double number = 0;
     uint8_t read[4];
@@ -87,19 +125,19 @@ START_TEST(numbers_and_bytes_come_back_exactly) {
     ASSERT_OK(dpi_json_bytes(document, "b", read, sizeof bytes));
     ck_assert_mem_eq(read, bytes, sizeof bytes);
     ASSERT_FAILS(dpi_json_bytes(document, "b", read, 4), DPAMP_INVALID, "8 hexadecimal digits");
-    json_decref(document);
+    dpi_json_free(document);
     dpi_free(text);
 }
 END_TEST
 
 START_TEST(other_formats_versions_and_keys_are_refused) {
-    json_t *document = dpi_json_start("dpamp-test", 2);
+    dpi_json *document = dpi_json_start("dpamp-test", 2);
     ASSERT_OK(dpi_json_check_format(document, "dpamp-test", 2));
     ASSERT_FAILS(dpi_json_check_format(document, "dpamp-test", 1), DPAMP_INVALID, "version is 2");
     ASSERT_FAILS(dpi_json_check_format(document, "dpamp-plan", 2), DPAMP_INVALID, "dpamp-test");
     ASSERT_FAILS(dpi_json_check_keys(document, (const char *const[]){"format", "size", NULL}),
                  DPAMP_INVALID, "\"version\" is unknown; the keys here are format, size");
-    json_decref(document);
+    dpi_json_free(document);
 }
 END_TEST
 
@@ -107,67 +145,117 @@ START_TEST(the_size_limit_holds_for_reading_and_writing) {
     char *large = DPI_NEW(char, DPI_MAX_JSON_BYTES + 2);
     ck_assert_ptr_nonnull(large);
     memset(large, 'a', DPI_MAX_JSON_BYTES + 1);
-    json_t *document = NULL;
+    dpi_json *document = NULL;
     ASSERT_FAILS(parse(large, &document), DPAMP_OVER_LIMIT, "limit");
     memset(large, ',', DPI_MAX_JSON_BYTES + 1);
     ASSERT_FAILS(dpi_json_parse(large, DPI_MAX_JSON_BYTES, &document), DPAMP_OVER_LIMIT, "values");
-    document = json_pack("{ss}", "text", large);
+    document = dpi_json_start(large, 1);
     char *text = NULL;
     ASSERT_FAILS(dpi_json_print(document, &text), DPAMP_OVER_LIMIT, "limit");
-    json_decref(document);
+    dpi_json_free(document);
     dpi_free(large);
 }
 END_TEST
 
-static int allocations_left;
+#ifdef CAN_REPLACE_MALLOC
+/* json-c has no hook for its allocator, so these stand in for glibc's. */
+void *glibc_malloc(size_t size) __asm__("__libc_malloc");
+void *glibc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
+void *glibc_realloc(void *block, size_t size) __asm__("__libc_realloc");
 
-static void *failing_malloc(size_t size) {
-    if (allocations_left-- > 0) {
-        return malloc(size);
+static volatile int allocations_left = -1;
+static volatile bool keeps_failing;
+
+static bool fails(void) {
+    if (allocations_left != 0) {
+        allocations_left -= allocations_left > 0;
+        return false;
     }
+    allocations_left = keeps_failing ? 0 : -1;
     errno = ENOMEM;
-    return NULL;
+    return true;
 }
 
-static dpamp_status write_and_read(void) {
-    json_t *document = dpi_json_start("dpamp-test", 1);
-    char *text = NULL;
-    dpamp_status status = dpi_json_put(document, "list", json_pack("[fs]", 0.5, "word"));
-    if (status == DPAMP_OK) {
-        status = dpi_json_print(document, &text);
-    }
-    json_decref(document);
-    document = NULL;
-    if (status == DPAMP_OK) {
-        status = parse(text, &document);
-    }
-    json_decref(document);
-    dpi_free(text);
+void *malloc(size_t size) {
+    return fails() ? NULL : glibc_malloc(size);
+}
+
+void *calloc(size_t nmemb, size_t size) {
+    return fails() ? NULL : glibc_calloc(nmemb, size);
+}
+
+void *realloc(void *ptr, size_t size) {
+    return fails() ? NULL : glibc_realloc(ptr, size);
+}
+
+enum {
+    UNDISTURBED,
+    SAME,
+    REFUSED,
+    WRONG,
+    CRASHED,
+    OUTCOMES
+};
+
+/* Its long number, long string and many members each make a buffer of json-c's grow. */
+static const int GROWING_KEYS = 15;
+static const char GROWING[] =
+    "{\"a\": [1, 0.12345678901234567890123456789012345678, true, {\"b\": []}], \"c\": 2, \"d\": 3, "
+    "\"e\": 4, \"f\": 5, \"g\": 6, \"h\": 7, \"i\": 8, \"j\": 9, \"k\": 10, \"l\": 11, \"m\": 12, "
+    "\"n\": \"0123456789012345678901234567890123456789012345678901234567890123456789\", \"o\": "
+    "1.5}";
+
+static dpamp_status read_and_write(char **text) {
+    dpi_json *document = NULL;
+    DPI_TRY(parse(GROWING, &document));
+    dpamp_status status = dpi_json_print(document, text);
+    dpi_json_free(document);
     return status;
 }
 
-START_TEST(jansson_running_out_of_memory_is_reported_as_such) {
-    json_set_alloc_funcs(failing_malloc, free);
-    int allowed = 0;
-    for (;; allowed++) {
-        allocations_left = allowed;
-        dpamp_status status = write_and_read();
-        if (status == DPAMP_OK) {
-            break;
+/* In a child, since json-c 0.16 crashes if it cannot copy a key and then finds memory again. */
+static int outcome_after(int allocations, const char *expected) {
+    const pid_t child = fork();
+    if (child == 0) {
+        char *text = NULL;
+        allocations_left = allocations;
+        const dpamp_status status = read_and_write(&text);
+        if (status != DPAMP_OK) {
+            _exit(status == DPAMP_OUT_OF_MEMORY ? REFUSED : WRONG);
         }
-        ASSERT_FAILS(status, DPAMP_OUT_OF_MEMORY, "could not allocate");
+        _exit(strcmp(text, expected) != 0 ? WRONG : allocations_left > 0 ? UNDISTURBED : SAME);
     }
-    json_set_alloc_funcs(malloc, free);
-    ck_assert_int_gt(allowed, 20);
+    int ending = 0;
+    ck_assert_int_eq(waitpid(child, &ending, 0), child);
+    return WIFEXITED(ending) ? WEXITSTATUS(ending) : CRASHED;
+}
+
+START_TEST(a_lack_of_memory_never_changes_a_document) {
+    char *expected = NULL;
+    ASSERT_OK(read_and_write(&expected));
+    for (int lasting = 0; lasting < 2; lasting++) {
+        keeps_failing = lasting;
+        int seen[OUTCOMES] = {0};
+        for (int allocations = 0; seen[UNDISTURBED] == 0; allocations++) {
+            seen[outcome_after(allocations, expected)]++;
+            ck_assert_msg(seen[WRONG] == 0, "wrong after %d allocations", allocations);
+        }
+        ck_assert_int_le(seen[CRASHED], lasting ? 0 : GROWING_KEYS);
+        ck_assert_int_gt(seen[REFUSED], 20);
+    }
+    dpi_free(expected);
 }
 END_TEST
+#endif
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_count_reads_alike_however_it_was_saved, 0, COUNT_OF(THOUSANDS));
     tcase_add_loop_test(tests, a_fault_is_named, 0, COUNT_OF(FAULTS));
     tcase_add_test(tests, a_count_is_exact_or_refused);
-    tcase_add_loop_test(tests, numbers_and_bytes_come_back_exactly, 0, 6);
+    tcase_add_loop_test(tests, numbers_and_bytes_come_back_exactly, 0, 8);
     tcase_add_test(tests, other_formats_versions_and_keys_are_refused);
     tcase_add_test(tests, the_size_limit_holds_for_reading_and_writing);
-    tcase_add_test(tests, jansson_running_out_of_memory_is_reported_as_such);
+#ifdef CAN_REPLACE_MALLOC
+    tcase_add_test(tests, a_lack_of_memory_never_changes_a_document);
+#endif
 }

@@ -3,6 +3,7 @@
 #include "support/sampled_plan.h"
 #include "support/test.h"
 
+#include <json.h>
 #include <math.h>
 #include <string.h>
 
@@ -163,12 +164,13 @@ static const char *const EDITS[][3] = {
 };
 
 START_TEST(an_edited_file_is_refused) {
-    json_t *object = json_load_file(TESTS_FOLDER "/samples/plan-2-curve.json", 0, NULL);
-    json_object_set_new(_i == 0 ? object : json_object_get(object, "curve"), EDITS[_i][0],
-                        json_loads(EDITS[_i][1], JSON_DECODE_ANY, NULL));
+    dpi_json *object = NULL;
+    ASSERT_OK(dpi_json_load(TESTS_FOLDER "/samples/plan-2-curve.json", &object));
+    json_object_object_add(_i == 0 ? object : dpi_json_member(object, "curve"), EDITS[_i][0],
+                           json_tokener_parse(EDITS[_i][1]));
     dpamp_plan *plan = NULL;
     ASSERT_FAILS(dpi_plan_from_object(object, &plan), DPAMP_INVALID, EDITS[_i][2]);
-    json_decref(object);
+    dpi_json_free(object);
 }
 END_TEST
 
