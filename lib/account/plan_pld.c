@@ -3,6 +3,7 @@
 #include "account/count_pld.h"
 #include "account/dummy_floor.h"
 #include "base/memory.h"
+#include "numeric/directed.h"
 #include "pld/group.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ typedef struct ingredients {
 
 /* Rounded up, with room for the root and the product that share it between two parts. */
 double dpi_plan_shift(const dpamp_plan *plan, double sigma) {
-    return sqrt(plan->overlap) / sigma * (1 + 8 * DPI_ROUND_OFF);
+    return dpi_above(sqrt(plan->overlap) / sigma, 5);
 }
 
 /* Frees `*pld`, and puts `next`, the outcome of the call that gave `status`, in its place. */

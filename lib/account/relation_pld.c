@@ -1,6 +1,7 @@
 #include "account/relation_pld.h"
 
 #include "account/curve_pld.h"
+#include "numeric/directed.h"
 #include "pld/mixture.h"
 
 #include <string.h>
@@ -59,7 +60,7 @@ dpamp_status dpi_relation_pld(const dpamp_plan *plan, double sigma, uint64_t ste
         return dpi_plan_pld(plan, sigma, steps, options, pld);
     }
     if (is_gaussian(plan, steps)) {
-        double share = sigma / (double)links * (1 - 4 * DPI_ROUND_OFF);
+        double share = dpi_below(sigma / (double)links, 1);
         return dpi_plan_pld(plan, share, steps, options, pld);
     }
     if (has_poisson_pair(plan)) {

@@ -4,6 +4,7 @@
  * a whole order a is at most log E exp(a O / (2 sigma^2)), by Hoelder's inequality. */
 #include "account/bound.h"
 #include "account/real_order.h"
+#include "numeric/directed.h"
 
 #include <math.h>
 
@@ -106,7 +107,7 @@ static double plan_divergence(const dpamp_plan *plan, double sigma, uint64_t ste
     for (const dpi_recipe_term *term = recipe.terms; term < recipe.terms + 2; term++) {
         if (term->repeats > 0 && term->rate > 0) {
             double shift = sqrt((double)term->joined * plan->overlap) / sigma;
-            dpi_gaussian_pair pair = {shift * (1 + 8 * DPI_ROUND_OFF), term_rate(term), false};
+            dpi_gaussian_pair pair = {dpi_above(shift, 4), term_rate(term), false};
             plain += (double)term->repeats * dpi_real_log_moment(pair, order);
         }
     }

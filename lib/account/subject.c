@@ -3,6 +3,7 @@
 #include "account/curve_pld.h"
 #include "account/relation_pld.h"
 #include "base/memory.h"
+#include "numeric/directed.h"
 
 dpi_subject dpi_subject_of(const dpamp_accountant *accountant, const dpamp_plan *plan) {
     return (dpi_subject){.ledger = accountant, .plan = plan, .steps = dpamp_plan_steps(plan)};
@@ -156,7 +157,7 @@ static double total_rho(const dpi_subject *subject) {
     double total = 0;
     const dpi_entry *entry = NULL;
     for (uint64_t i = 0; (entry = dpi_subject_entry(subject, i)) != NULL; i++) {
-        total = (total + (double)entry->count * entry->rho) * (1 + 4 * DPI_ROUND_OFF);
+        total = dpi_above(total + (double)entry->count * entry->rho, 2);
     }
     return total;
 }

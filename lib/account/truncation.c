@@ -3,8 +3,7 @@
  * shifted component. */
 #include "account/truncation.h"
 
-#include <float.h>
-#include <math.h>
+#include "numeric/directed.h"
 
 #define NEGLIGIBLE 1e-130
 
@@ -16,43 +15,51 @@ typedef struct crowding {
 } crowding;
 
 typedef struct binomial_sums {
-    long double roomy;
-    long double full;
-    long double kept;
+    double roomy;
+    double full;
+    double kept;
     double terms;
 } binomial_sums;
 
-static void add_term(binomial_sums *sums, uint64_t drawn, uint64_t max_batch, long double mass) {
+static void add_term(binomial_sums *sums, uint64_t drawn, uint64_t max_batch, double mass) {
     if (drawn < max_batch) {
         sums->roomy += mass;
     } else {
         sums->full += mass;
-        sums->kept += mass * (long double)max_batch / (long double)(drawn + 1);
+        sums->kept += mass * (double)max_batch / (double)(drawn + 1);
     }
     sums->terms++;
+}
+
+/* A chance near 1 is better known from its complement, and every step pays for its error. */
+static double chance_above(double chance, double complement, double roundings) {
+    double from_complement = dpi_sum_above(1, -dpi_below(complement, roundings));
+    return fmin(dpi_above(chance, roundings), from_complement) + NEGLIGIBLE;
 }
 
 /* Sums outwards from the mode. What is left out is under 1e-200 a term, for at most 1e12 terms. */
 static crowding find_crowding(uint64_t others, double rate, uint64_t max_batch) {
     uint64_t mode = (uint64_t)fmin((double)(others + 1) * rate, (double)others);
     binomial_sums sums = {0};
-    long double mass = 1;
+    double mass = 1;
     add_term(&sums, mode, max_batch, mass);
     for (uint64_t drawn = mode; drawn < others && mass > 1e-200; drawn++) {
-        mass *= (long double)(others - drawn) * rate / ((long double)(drawn + 1) * (1.0L - rate));
+        mass *= (double)(others - drawn) * rate / ((double)(drawn + 1) * (1 - rate));
         add_term(&sums, drawn + 1, max_batch, mass);
     }
     mass = 1;
     for (uint64_t drawn = mode; drawn > 0 && mass > 1e-200; drawn--) {
-        mass *= (long double)drawn * (1.0L - rate) / ((long double)(others - drawn + 1) * rate);
+        mass *= (double)drawn * (1 - rate) / ((double)(others - drawn + 1) * rate);
         add_term(&sums, drawn - 1, max_batch, mass);
     }
-    long double margin = 1 + 8 * sums.terms * LDBL_EPSILON + 2 * DBL_EPSILON;
-    long double scale = margin / (sums.roomy + sums.full);
-    double full = (double)(sums.full * scale);
-    double kept_share = full > NEGLIGIBLE ? (double)(margin * sums.kept / sums.full) : 1;
-    return (crowding){(double)(sums.roomy * scale) + NEGLIGIBLE,
-                      others < max_batch ? 0 : full + NEGLIGIBLE, rate * fmin(kept_share, 1)};
+    /* A term takes five roundings from the last and one from its sum, in a quotient of two sums. */
+    double roundings = 12 * sums.terms + 4;
+    double roomy = sums.roomy / (sums.roomy + sums.full);
+    double full = sums.full / (sums.roomy + sums.full);
+    double kept_share = full > NEGLIGIBLE ? dpi_above(sums.kept / sums.full, roundings) : 1;
+    return (crowding){chance_above(roomy, full, roundings),
+                      others < max_batch ? 0 : chance_above(full, roomy, roundings),
+                      fmin(dpi_product_above(rate, kept_share), rate)};
 }
 
 dpi_cut dpi_cut_measure(double rate, uint64_t max_batch, dpi_size_range sizes) {

@@ -1,14 +1,9 @@
 /* Builds expressions, in their simplest form. Every parameter is rounded towards less privacy. */
 #include "base/limits.h"
+#include "numeric/directed.h"
 #include "pld/expression.h"
 
 #include <math.h>
-
-/* Rounded up, unless it is exact. */
-static double inverse_above(double value) {
-    double inverse = 1 / value;
-    return fma(inverse, value, -1) < 0 ? nextafter(inverse, INFINITY) : inverse;
-}
 
 static dpamp_status make_operation(dpi_pld_kind kind, const dpi_operand *operands, int64_t count,
                                    double coarseness, dpamp_pld **pld) {
@@ -53,14 +48,14 @@ dpamp_status dpamp_pld_gaussian(double sigma, dpamp_pld **pld) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(pld);
     DPI_TRY(dpi_check_range("sigma", sigma, DPI_MIN_SIGMA, DPI_MAX_SIGMA));
-    return dpi_pld_gaussian((dpi_gaussian_pair){.shift = inverse_above(sigma), .rate = 1}, pld);
+    return dpi_pld_gaussian((dpi_gaussian_pair){.shift = dpi_inverse_above(sigma), .rate = 1}, pld);
 }
 
 dpamp_status dpamp_pld_laplace(double scale, dpamp_pld **pld) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(pld);
     DPI_TRY(dpi_check_range("scale", scale, DPI_MIN_SIGMA, DPI_MAX_SIGMA));
-    return dpi_pld_laplace(inverse_above(scale), pld);
+    return dpi_pld_laplace(dpi_inverse_above(scale), pld);
 }
 
 dpamp_status dpamp_pld_guarantee(double epsilon, double delta, dpamp_pld **pld) {

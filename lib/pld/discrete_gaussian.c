@@ -1,5 +1,6 @@
 #include "pld/discrete_gaussian.h"
 
+#include "numeric/directed.h"
 #include "pld/expression.h"
 
 /* Noise beyond so many sigmas has a chance under 2 exp(-REACH^2 / 2), which is below TAILS. */
@@ -12,9 +13,9 @@
  * within a factor of 1 + 1e-33. That is far inside what every law is charged for round-off. */
 #define ROUNDING_VARIANCE 4
 
-static long double weight_of(int64_t noise, double sigma) {
-    long double z = (long double)noise / sigma;
-    return expl(-z * z / 2);
+static double exponent_of(int64_t noise, double sigma) {
+    double z = (double)noise / sigma;
+    return z * z / 2;
 }
 
 /* The pair is its own mirror image, so only the losses from 0 are computed. A sum over fewer than
@@ -22,22 +23,24 @@ static long double weight_of(int64_t noise, double sigma) {
 static dpamp_status list_atoms(double sigma, double shift, dpamp_pld **pld) {
     int64_t last = (int64_t)ceil(REACH * sigma);
     int64_t first = -(int64_t)fmin(floor(shift / 2), (double)last);
-    long double total = 1;
+    double total = 1;
     for (int64_t noise = last; noise > 0; noise--) {
-        total += 2 * weight_of(noise, sigma);
+        total += 2 * exp(-exponent_of(noise, sigma));
     }
     dpamp_pld *made = NULL;
     DPI_TRY(dpi_pld_create(DPI_PLD_ATOMS, 2 * (last - first + 2), &made));
     dpi_atom *atom = made->atoms;
     for (int64_t noise = first; noise <= last; noise++) {
         double loss = shift * (2 * (double)noise + shift) / (2 * sigma * sigma);
-        double mass = (double)(weight_of(noise, sigma) / total) * (loss > 0 ? 1 : 0.5);
+        /* An exponent takes three roundings, and the total one for each term. */
+        double exponent = exponent_of(noise, sigma);
+        double mass = dpi_above(exp(-exponent) / total, 3 * exponent + (double)last + 8) *
+                      (loss > 0 ? 1 : 0.5);
         *atom++ = (dpi_atom){loss, mass};
         *atom++ = (dpi_atom){-loss, mass};
     }
     *atom++ = (dpi_atom){-INFINITY, TAILS};
     *atom = (dpi_atom){INFINITY, TAILS};
-    made->atom_error = (double)(last + 4096) * (double)LDBL_EPSILON + 2 * DPI_ROUND_OFF;
     return dpi_pld_seal(made, pld);
 }
 
@@ -45,6 +48,6 @@ dpamp_status dpi_pld_discrete_gaussian(double sigma, double shift, dpamp_pld **p
     if (sigma <= MOST_LISTED_SIGMA) {
         return list_atoms(sigma, shift, pld);
     }
-    double scaled = shift / sqrt(sigma * sigma - ROUNDING_VARIANCE) * (1 + 8 * DPI_ROUND_OFF);
+    double scaled = dpi_above(shift / sqrt(sigma * sigma - ROUNDING_VARIANCE), 4);
     return dpi_pld_gaussian((dpi_gaussian_pair){.shift = scaled, .rate = 1}, pld);
 }

@@ -1,6 +1,7 @@
 #include "pld/expression.h"
 
 #include "base/memory.h"
+#include "numeric/directed.h"
 
 #include <math.h>
 #include <sodium.h>
@@ -74,14 +75,14 @@ static void describe_atoms(dpamp_pld *pld) {
         double size = fabs(atom.loss) * margin + pld->atom_error;
         dpi_extent *side = &pld->extents[atom.loss < 0];
         if (isinf(atom.loss)) {
-            side->infinite_mass = fminl((side->infinite_mass + atom.mass) * margin, 1);
+            side->infinite_mass = fmin((side->infinite_mass + atom.mass) * margin, 1);
         } else if (atom.mass > 0 && size > side->highest) {
             side->highest = size;
             side->top_mass = atom.mass;
         }
     }
     for (int k = 0; k < 2 && pld->pair.rate > 0 && pld->pair.shift == 0; k++) {
-        pld->extents[k].top_mass = 1 - (double)pld->extents[k].infinite_mass;
+        pld->extents[k].top_mass = 1 - pld->extents[k].infinite_mass;
     }
 }
 
@@ -90,8 +91,8 @@ static void describe_mechanism(dpamp_pld *pld) {
     pld->spread =
         (pair.is_opposed ? 4 : 1) * diluted_spread(pair.shift * pair.shift, pair.rate * pair.rate);
     pld->extents[0] = pld->extents[1] = pld->kind == DPI_PLD_LAPLACE
-                                            ? (dpi_extent){pair.shift, 0, 0.5}
-                                            : (dpi_extent){INFINITY, 0, 0};
+                                            ? (dpi_extent){.highest = pair.shift, .top_mass = 0.5}
+                                            : (dpi_extent){.highest = INFINITY};
     if (pair.rate < 1 && !pair.is_opposed) {
         dpi_extent_subsample(pld->extents, pair.rate);
     }
@@ -143,8 +144,7 @@ static void describe_operand(dpamp_pld *pld, const dpi_operand *operand) {
     pld->depth = inner->depth < pld->depth ? pld->depth : inner->depth + 1;
     pld->allocates |= inner->allocates || pld->kind == DPI_PLD_ALLOCATE;
     double weight = pld->kind == DPI_PLD_ALLOCATE ? 1 : amount;
-    pld->variation =
-        fmin((pld->variation + weight * inner->variation) * (1 + 4 * DPI_ROUND_OFF), 1);
+    pld->variation = fmin(dpi_above(pld->variation + weight * inner->variation, 2), 1);
     extend(pld, operand);
 }
 

@@ -4,12 +4,10 @@
 #include "pld/mechanisms.h"
 
 #include "pld/elementary.h"
+#include "pld/panel.h"
 
 /* Beyond this shift the losses pass DPI_MAX_LOSS, and the record counts as revealed. */
 #define MAX_SHIFT 3000.0
-
-/* A panel's half-width times (|z| + shift + 4) stays under this. */
-#define PANEL_SPAN 0.25
 
 static double two_tails(double z) {
     return erfc(z * M_SQRT1_2);
@@ -19,21 +17,6 @@ static double two_tails(double z) {
 static double reach_of(double mass) {
     double depth = -log(fmin(mass, 0.01));
     return sqrt(2 * depth - log(depth));
-}
-
-/* The mean of a normal density over [centre - radius, centre + radius], relative to its value at
- * the centre, less 1: the sum of He_2k(centre) radius^2k / (2k + 1)!. With |He_n(c)| at most
- * (|c| + 4)^n, PANEL_SPAN puts the terms left out below 1e-17. */
-static inline double panel_excess(double centre, double radius) {
-    double x = centre * centre * radius * radius;
-    double y = radius * radius;
-    double he2 = x - y;
-    double he4 = (x - 5 * y) * he2 - 2 * y * y;
-    double he6 = (x - 9 * y) * he4 - 12 * y * y * he2;
-    double he8 = (x - 13 * y) * he6 - 30 * y * y * he4;
-    double he10 = (x - 17 * y) * he8 - 56 * y * y * he6;
-    return he2 * (1.0 / 6) + he4 * (1.0 / 120) + he6 * (1.0 / 5040) + he8 * (1.0 / 362880) +
-           he10 * (1.0 / 39916800);
 }
 
 typedef struct panel {
@@ -51,7 +34,7 @@ static double mixture_loss(double shift, double rate, const panel *part, double 
 static double panel_loss(const dpi_gaussian_pair *pair, const panel *part) {
     double loss = mixture_loss(pair->shift, pair->rate, part, part->shifted_excess);
     if (pair->is_opposed) {
-        double mirrored_excess = panel_excess(part->centre + pair->shift, part->radius);
+        double mirrored_excess = dpi_panel_excess(part->centre + pair->shift, part->radius);
         loss -= mixture_loss(-pair->shift, pair->rate, part, mirrored_excess);
     }
     return loss;
@@ -89,8 +72,8 @@ static void deposit_panel(const dpi_gaussian_pair *pair, double from, double to,
                           const int64_t cell[2], dpi_law *law) {
     double radius = (to - from) / 2;
     double centre = from + radius;
-    panel part = {centre, radius, panel_excess(centre, radius),
-                  panel_excess(centre - pair->shift, radius)};
+    panel part = {centre, radius, dpi_panel_excess(centre, radius),
+                  dpi_panel_excess(centre - pair->shift, radius)};
     double loss = panel_loss(pair, &part);
     double mass = normal_mass(centre, radius, part.excess);
     if (loss >= 0 || pair->is_opposed) {
@@ -128,7 +111,7 @@ static double sweep(const dpi_gaussian_pair *pair, double from, double to, doubl
         edge = edge < to ? edge : to;
         double panels = 0;
         while (z < edge) {
-            double next = z + 2 * PANEL_SPAN / (fabs(z) + pair->shift + 4.1);
+            double next = z + 2 * DPI_PANEL_SPAN / (fabs(z) + pair->shift + 4.1);
             next = next < edge ? next : edge;
             deposit_panel(pair, z, next, cell, law);
             z = next;

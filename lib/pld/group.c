@@ -4,6 +4,7 @@
 #include "pld/group.h"
 
 #include "base/memory.h"
+#include "numeric/directed.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -60,7 +61,7 @@ static double higher_chance(const dpi_member *member, const dpi_member *lower,
     if (member->rate > lower->rate) {
         chance += (member->rate - lower->rate) / (higher->rate - lower->rate);
     }
-    return fmin(chance * (1 + 32 * DPI_ROUND_OFF), 1);
+    return fmin(dpi_above(chance, 28), 1);
 }
 
 /* The number of higher choices is stochastically at most a binomial count that is 0 as often. */
@@ -71,8 +72,7 @@ static double common_chance(const placed_member *group, int64_t count, const dpi
         const dpi_member *member = group[i].member;
         log_none += member->repeats * log1p(-higher_chance(member, lower, higher));
     }
-    double margin = 1 + (2 * (double)count + 16) * DPI_ROUND_OFF;
-    return fmin(-expm1(log_none / lower->repeats) * margin, 1);
+    return fmin(dpi_above(-expm1(log_none / lower->repeats), 2 * (double)count + 12), 1);
 }
 
 /* An estimate of the relative rise in epsilon, which moves up to 3 times as fast as a shift. */
@@ -184,7 +184,7 @@ static dpamp_status condense(const dpamp_pld *product, double tolerance, dpi_mem
     dpi_member_maker maker = {make_leaf, NULL, true};
     dpamp_status status = dpi_pld_group(members, member_count, &maker, tolerance, &factors[0].pld);
     if (status == DPAMP_OK) {
-        double delta = dpi_extent_floor(&events);
+        double delta = events.infinite_mass;
         status = delta > 0 ? dpi_pld_guarantee(0, delta, &factors[1].pld)
                            : dpi_pld_product(NULL, 0, &factors[1].pld);
     }

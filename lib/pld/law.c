@@ -1,6 +1,7 @@
 #include "pld/law.h"
 
 #include "base/memory.h"
+#include "numeric/directed.h"
 #include "pld/elementary.h"
 
 #include <math.h>
@@ -74,7 +75,7 @@ void dpi_law_deposit(dpi_law *law, double loss, double mass) {
     double beyond = size - (double)end * law->step;
     if (beyond >= 0) {
         /* Covers the loss's error past the grid's end, which charge_arithmetic does not. */
-        origin[outwards * end] += mass * exp(-beyond * (1 - 16 * DPI_ROUND_OFF));
+        origin[outwards * end] += mass * exp(-dpi_below(beyond, 13));
         *(loss < 0 ? &law->zero_mass : &law->infinite_mass) -= mass * expm1(-beyond);
         return;
     }
@@ -129,9 +130,8 @@ static int64_t fold_end(double *end, int64_t inwards, int64_t points, double ste
         carried *= kept;
     }
     /* Rounded up, so that the length of this loop stays out of the law's relative error. */
-    double margin = 1 + 8 * DPI_ROUND_OFF * (double)folded;
-    end[inwards * folded] += carried * margin;
-    *outer_mass += given_up * margin;
+    end[inwards * folded] += dpi_above(carried, 8 * (double)folded);
+    *outer_mass += dpi_above(given_up, 8 * (double)folded);
     return folded;
 }
 

@@ -4,122 +4,99 @@
 #include "pld/mixture.h"
 
 #include "base/memory.h"
+#include "numeric/directed.h"
 #include "pld/expression.h"
+#include "pld/panel.h"
 
-/* With these two, every mass and ratio lies between exp(-8000) and exp(8000). */
 #define LEAST_TAIL 1e-114
 #define MOST_MEAN 100.0
-_Static_assert(LDBL_MAX_10_EXP > 4000, "the masses need a wide exponent");
 
 typedef struct component {
-    long double weight;
-    long double mean;
-    long double tail;   /* the smaller one, at the last edge */
-    long double ratio;  /* its part of L there */
-    long double growth; /* of that part, over one panel */
+    double log_weight;
+    double mean;
+    double growth; /* of its part of L, over half a panel */
 } component;
 
 typedef struct sweep {
     component *parts;
     int64_t count;
-    component absent;
-    double revealed; /* the weight of the components that were left out */
-    double tail;     /* more than a normal tail holds beyond the reach */
-    double reach;    /* a whole number */
-    double width;    /* a power of two, so that edges are exact */
-    int64_t panels;
-    double error; /* relative, in a panel's masses and ratios */
+    double weight_roundings; /* the most in any of their weights */
+    double revealed;         /* the weight of the components that were left out */
+    double tail;             /* over twice what a normal tail holds beyond the reach */
+    double reach;            /* a whole number */
+    double radius;           /* of a panel: a power of two, so that centres are exact */
+    double error;            /* relative, in a panel's masses and ratios */
 } sweep;
 
+/* A binomial coefficient takes two roundings for each of its factors. Each logarithm errs by under
+ * 6 units of its size, with its product and the sums. */
 static void choose_components(dpi_mixture mixture, sweep *work) {
-    long double trials = (long double)mixture.trials;
-    long double log_odds = logl(mixture.rate) - log1pl(-(long double)mixture.rate);
-    long double log_none = trials * log1pl(-(long double)mixture.rate);
-    long double choices = 1;
-    long double revealed = 0;
+    double trials = (double)mixture.trials;
+    double choices = 1; /* times 2^doublings, since 1,030 trials would overflow */
+    int doublings = 0;
     for (uint64_t j = 0; j <= mixture.trials; j++) {
-        long double weight = expl(logl(choices) + log_none + (long double)j * log_odds);
-        long double mean = (long double)j * mixture.shift;
-        if (weight * trials >= work->tail && mean <= MOST_MEAN) {
-            work->parts[work->count++] = (component){.weight = weight, .mean = mean};
+        double drawn = (double)j;
+        double log_chance = drawn * log(mixture.rate) + (trials - drawn) * log1p(-mixture.rate);
+        double log_choices = log(choices) + doublings * M_LN2;
+        double log_weight = log_choices + log_chance;
+        double roundings = 2 * drawn + 6 * (log_choices - log_chance) + 8;
+        double mean = drawn * mixture.shift;
+        if (exp(log_weight) * trials >= work->tail && mean <= MOST_MEAN) {
+            work->parts[work->count++] = (component){.log_weight = log_weight, .mean = mean};
+            work->weight_roundings = fmax(work->weight_roundings, roundings);
         } else {
-            revealed += weight;
+            work->revealed = dpi_sum_above(work->revealed, dpi_above(exp(log_weight), roundings));
         }
-        choices *= (trials - (long double)j) / (long double)(j + 1);
-    }
-    work->revealed = (double)revealed;
-}
-
-/* A weight's exponent has terms of at most `trials` times the largest log. A tail or a ratio errs
- * by its exponent, and a difference of two tails by that over the panel's width. A ratio also takes
- * three roundings for each panel. */
-static double error_of(dpi_mixture mixture, const sweep *work, double span) {
-    double largest_log = 2 - log(mixture.rate) - log1p(-mixture.rate);
-    double units = 16 * (double)mixture.trials * largest_log + 16 * span * span +
-                   32 * (span + 8) / work->width;
-    return units * (double)LDBL_EPSILON + 4 * DPI_ROUND_OFF;
-}
-
-/* The mass from the last edge to this one, which becomes the last. */
-static long double advance(component *part, double from, double to) {
-    long double before = part->tail;
-    part->tail = erfcl(fabsl(to - part->mean) * sqrtl(0.5L)) / 2;
-    if (from < part->mean && part->mean < to) {
-        return 1 - before - part->tail;
-    }
-    return fabsl(part->tail - before);
-}
-
-static long double advance_mixture(sweep *work, double from, double to) {
-    long double mass = 0;
-    for (component *part = work->parts; part < work->parts + work->count; part++) {
-        mass += part->weight * advance(part, from, to);
-    }
-    return mass;
-}
-
-/* Gives L at the last edge, and moves its parts on to the next. */
-static long double take_ratio(sweep *work) {
-    long double ratio = 0;
-    for (component *part = work->parts; part < work->parts + work->count; part++) {
-        ratio += part->ratio;
-        part->ratio *= part->growth;
-    }
-    return ratio;
-}
-
-static void start_sweep(sweep *work, double z) {
-    advance(&work->absent, z, z);
-    for (component *part = work->parts; part < work->parts + work->count; part++) {
-        advance(part, z, z);
-        part->ratio = part->weight * expl(part->mean * (z - part->mean / 2));
-        part->growth = expl(part->mean * work->width);
+        int more = 0;
+        choices = frexp(choices * (trials - drawn) / (drawn + 1), &more);
+        doublings += more;
     }
 }
 
-static dpi_atom atom_at(long double ratio, long double absent_mass) {
-    return (dpi_atom){(double)logl(ratio), (double)(absent_mass * fmaxl(ratio, 1))};
+static double log_ratio(const component *part, double z) {
+    return part->log_weight + part->mean * (z - part->mean / 2);
+}
+
+/* L at a panel's ends, and its mean there under Q, each over exp(log_scale). */
+typedef struct ratios {
+    double log_scale;
+    double low;
+    double mean;
+    double high;
+} ratios;
+
+static ratios ratios_at(const sweep *work, double centre) {
+    ratios found = {.log_scale = -INFINITY};
+    const component *end = work->parts + work->count;
+    for (const component *part = work->parts; part < end; part++) {
+        found.log_scale = fmax(found.log_scale, log_ratio(part, centre));
+    }
+    for (const component *part = work->parts; part < end; part++) {
+        /* A part below exp(-40) of the largest is under one rounding of each sum. */
+        double depth = log_ratio(part, centre) - found.log_scale;
+        if (depth > -40) {
+            double ratio = exp(depth);
+            found.low += ratio / part->growth;
+            found.mean += ratio * (1 + dpi_panel_excess(centre - part->mean, work->radius));
+            found.high += ratio * part->growth;
+        }
+    }
+    found.mean /= 1 + dpi_panel_excess(centre, work->radius);
+    return found;
 }
 
 /* The ends are moved apart by more than their own error and the mean's. So if all three ratios are
  * scaled by the mean's error, the same shares are an exact spread of the true panel. */
-static void fill_atoms(sweep *work, dpi_atom *atoms) {
-    const long double widening = 1 + 4 * (long double)work->error;
-    start_sweep(work, -work->reach);
-    long double edge_ratio = take_ratio(work);
-    for (int64_t i = 0; i < work->panels; i++) {
-        double from = (double)i * work->width - work->reach;
-        double to = from + work->width;
-        long double low = edge_ratio / widening;
-        edge_ratio = take_ratio(work);
-        long double high = edge_ratio * widening;
-        long double absent = advance(&work->absent, from, to);
-        long double mean = advance_mixture(work, from, to) / absent;
-        *atoms++ = atom_at(low, absent * (high - mean) / (high - low));
-        *atoms++ = atom_at(high, absent * (mean - low) / (high - low));
+static void spread_panel(const sweep *work, double centre, dpi_atom atoms[2]) {
+    ratios panel = ratios_at(work, centre);
+    const double ends[] = {panel.low / (1 + 4 * work->error), panel.high * (1 + 4 * work->error)};
+    double breadth = work->radius * (M_2_SQRTPI * M_SQRT1_2) *
+                     (1 + dpi_panel_excess(centre, work->radius)) / (ends[1] - ends[0]);
+    for (int end = 0; end < 2; end++) {
+        double loss = panel.log_scale + log(ends[end]);
+        double density = exp(fmax(loss, 0) - centre * centre / 2);
+        atoms[end] = (dpi_atom){loss, density * breadth * fabs(ends[!end] - panel.mean)};
     }
-    *atoms++ = (dpi_atom){-INFINITY, 2 * work->tail};
-    *atoms = (dpi_atom){INFINITY, work->revealed + 2 * work->tail};
 }
 
 static dpamp_status make_atoms(dpi_mixture mixture, double tolerance, sweep *work,
@@ -128,22 +105,33 @@ static dpamp_status make_atoms(dpi_mixture mixture, double tolerance, sweep *wor
     if (work->count == 0) {
         return dpi_pld_guarantee(0, 1, pld);
     }
-    /* A panel adds about width^2 / 6 of the loss's own variance. */
-    work->width = ldexp(1, ilogb(sqrt(fmax(tolerance, 1e-6)) / 1.6));
-    double top = (double)work->parts[work->count - 1].mean + work->reach;
-    work->panels = (int64_t)ceil((top + work->reach) / work->width);
-    work->error = error_of(mixture, work, top + 1);
+    double top = work->parts[work->count - 1].mean + work->reach;
+    double span = top + 1;
+    /* A panel adds about 2 radius^2 / 3 of the loss's own variance. */
+    double radius = fmin(sqrt(fmax(tolerance, 1e-6)) / 3.2, DPI_PANEL_SPAN / (span + 4));
+    work->radius = ldexp(1, ilogb(radius));
+    for (int64_t i = 0; i < work->count; i++) {
+        work->parts[i].growth = exp(work->parts[i].mean * work->radius);
+    }
+    /* A ratio's exponent errs by its weight's and by 8 units of mean times span, a density's by
+     * under span^2, and a sum by a few for each component. */
+    double exponent = 2 * work->weight_roundings + span * (8 * (top - work->reach) + span);
+    work->error = (exponent + 4 * (double)work->count + 32) * DPI_ROUND_OFF;
+    int64_t panels = (int64_t)ceil((top + work->reach) / (2 * work->radius));
     dpamp_pld *made = NULL;
-    DPI_TRY(dpi_pld_create(DPI_PLD_ATOMS, 2 * work->panels + 2, &made));
-    fill_atoms(work, made->atoms);
+    DPI_TRY(dpi_pld_create(DPI_PLD_ATOMS, 2 * panels + 2, &made));
+    for (int64_t i = 0; i < panels; i++) {
+        spread_panel(work, (double)(2 * i + 1) * work->radius - work->reach, made->atoms + 2 * i);
+    }
+    /* What these have to spare covers the masses that underflow. */
+    made->atoms[2 * panels] = (dpi_atom){-INFINITY, 2 * work->tail};
+    made->atoms[2 * panels + 1] = (dpi_atom){INFINITY, work->revealed + 2 * work->tail};
     made->atom_error = 4 * work->error;
     return dpi_pld_seal(made, pld);
 }
 
 dpamp_status dpi_pld_mixture(dpi_mixture mixture, double tolerance, double tail, dpamp_pld **pld) {
-    sweep work = {.parts = DPI_NEW(component, mixture.trials + 1),
-                  .absent = {.weight = 1},
-                  .tail = fmax(tail, LEAST_TAIL)};
+    sweep work = {.parts = DPI_NEW(component, mixture.trials + 1), .tail = fmax(tail, LEAST_TAIL)};
     work.reach = ceil(sqrt(-2 * log(work.tail)));
     if (work.parts == NULL) {
         return DPAMP_OUT_OF_MEMORY;

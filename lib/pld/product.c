@@ -1,6 +1,7 @@
 /* Puts a composition in canonical form: flat, sorted, with equal factors counted once and plain
  * Gaussians joined. So the order of composition cannot change an answer, and a thousand equal steps
  * cost no more than one. */
+#include "numeric/directed.h"
 #include "pld/expression.h"
 
 #include <math.h>
@@ -50,7 +51,7 @@ static double merge_factors(dpamp_pld *product) {
     }
     double terms = (double)(product->count - kept);
     product->count = kept;
-    return sqrt(squared_shift) * (1 + (terms + 4) * DPI_ROUND_OFF);
+    return dpi_above(sqrt(squared_shift), terms + 1);
 }
 
 static dpamp_status normalise(dpamp_pld *product) {

@@ -1,19 +1,18 @@
 #include "pld/question.h"
 
-#include <math.h>
+#include "numeric/directed.h"
 
 /* Keeps exp(epsilon) finite. */
 #define STEEPEST_TANGENT 700.0
 
 double dpi_question_bound(dpi_question question, double epsilon, double delta) {
-    const double margin = 1 + 16 * DPI_ROUND_OFF;
     switch (question.asked) {
     case DPI_ASK_EPSILON:
         return epsilon;
     case DPI_ASK_POWER:
-        return fmin((exp(epsilon) * question.given + delta) * margin, 1);
+        return fmin(dpi_above(exp(epsilon) * question.given + delta, 12), 1);
     case DPI_ASK_SWAPPED_POWER:
-        return fmin((exp(-epsilon) * (question.given + delta) - expm1(-epsilon)) * margin, 1);
+        return fmin(dpi_above(exp(-epsilon) * (question.given + delta) - expm1(-epsilon), 12), 1);
     default:
         return delta;
     }
@@ -22,7 +21,7 @@ double dpi_question_bound(dpi_question question, double epsilon, double delta) {
 /* Just under the highest loss, delta exceeds its floor by at least the top mass times
  * 1 - exp(epsilon - highest). */
 static dpi_outright outright_epsilon(double delta, const dpi_extent *extent, double accuracy) {
-    long double room = delta - extent->infinite_mass;
+    double room = delta - extent->infinite_mass + extent->spare_mass;
     if (room < 0) {
         bool is_doubtful = -room < 1e-9 * delta;
         return (dpi_outright){INFINITY, true,
@@ -35,13 +34,13 @@ static dpi_outright outright_epsilon(double delta, const dpi_extent *extent, dou
 }
 
 static dpi_outright outright_delta(double epsilon, const dpi_extent *extent, double accuracy) {
-    double floor = dpi_extent_floor(extent);
+    double floor = extent->infinite_mass;
     if (epsilon >= extent->highest || floor == 1) {
         return (dpi_outright){floor, true, NULL};
     }
     double above = -expm1(epsilon - extent->highest);
-    dpi_outright known = {fmin((floor + above) * (1 + 8 * DPI_ROUND_OFF), 1),
-                          above <= accuracy / 2 * floor, NULL};
+    dpi_outright known = {fmin(dpi_above(floor + above, 4), 1), above <= accuracy / 2 * floor,
+                          NULL};
     if (!known.is_final && epsilon > extent->highest * (1 - 1e-9)) {
         known.is_final = true;
         known.looseness = "epsilon is within round-off of the largest loss";
@@ -52,7 +51,7 @@ static dpi_outright outright_delta(double epsilon, const dpi_extent *extent, dou
 /* The best test at a rate below the top atom's flags nothing else that is finite. The other
  * direction's test, at a rate as near 1, clears nothing else. */
 static dpi_outright outright_power(dpi_question question, const dpi_extent *extent) {
-    double floor = dpi_extent_floor(extent);
+    double floor = extent->infinite_mass;
     if (question.asked == DPI_ASK_POWER && question.given == 0) {
         return (dpi_outright){floor, true, NULL};
     }

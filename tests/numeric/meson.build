@@ -1,4 +1,4 @@
-suites += ['numeric/fft', 'numeric/roots']
+suites += ['numeric/directed', 'numeric/fft', 'numeric/roots']
 
 test(
   'numeric/fft_builtin',

@@ -1,5 +1,8 @@
 /* Questions at the very epsilon or delta that was spent. */
+#include "pld/extent.h"
 #include "support/guarantees.h"
+
+#include <mpfr.h>
 
 static dpamp_accountant *two_events(double first_delta, double second_delta) {
     dpamp_accountant *accountant = accountant_with(DPAMP_METHOD_AUTO, 1e-3);
@@ -83,7 +86,33 @@ START_TEST(the_tradeoff_of_one_event_is_its_two_lines) {
 }
 END_TEST
 
+START_TEST(the_infinite_mass_is_above_the_truth_by_far_less_than_a_last_place) {
+    uint64_t seed = (uint64_t)_i;
+    dpi_extent total = {0};
+    MPFR_DECL_INIT(finite, 1024);
+    MPFR_DECL_INIT(each, 1024);
+    MPFR_DECL_INIT(excess, 1024);
+    mpfr_set_ui(finite, 1, MPFR_RNDN);
+    for (int event = 0; event < 50; event++) {
+        double repeats = floor(next_log_uniform(&seed, 1, 1e9));
+        double delta = next_log_uniform(&seed, 1e-3, 1) * pow(1e-3, _i) / (repeats + 10);
+        dpi_extent_compose(&total, &(dpi_extent){.infinite_mass = delta}, repeats);
+        mpfr_set_d(each, -delta, MPFR_RNDN);
+        mpfr_add_ui(each, each, 1, MPFR_RNDN);
+        mpfr_pow_ui(each, each, (unsigned long)repeats, MPFR_RNDN);
+        mpfr_mul(finite, finite, each, MPFR_RNDN);
+        mpfr_ui_sub(each, 1, finite, MPFR_RNDN);
+        mpfr_d_sub(excess, total.infinite_mass, each, MPFR_RNDN);
+        mpfr_sub_d(excess, excess, total.spare_mass, MPFR_RNDN);
+        ASSERT_BETWEEN(mpfr_get_d(excess, MPFR_RNDN) / total.infinite_mass, 0, 0x1p-85);
+        ASSERT_BETWEEN(total.spare_mass / total.infinite_mass, 0, DBL_EPSILON);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, the_infinite_mass_is_above_the_truth_by_far_less_than_a_last_place,
+                        0, 20);
     tcase_add_test(tests, deltas_compose_to_less_than_their_sum);
     tcase_add_test(tests, pure_events_have_no_delta_at_their_sum);
     tcase_add_loop_test(tests, laplace_noise_is_pure, 0, 4);
