@@ -4,16 +4,17 @@ import copy
 import pickle
 import warnings
 
+import numpy as np
 import pytest
 import torch
 import training
 from torch import nn
+from training import PLANS, Job
 
 import dpamp
 import dpamp.torch
 from dpamp import InvalidError, OutOfOrderError, UnsupportedError
-
-pytestmark = pytest.mark.filterwarnings("ignore:Full backward hook")
+from dpamp.torch import _fingerprint
 
 EVERY_RECORD = {"schedule": "poisson", "steps": 3, "rate": 1, "sigma": 1, "divisor": 1}
 DATA = torch.arange(24.0).reshape(6, 4)
@@ -27,16 +28,32 @@ def private(model=None, data=DATA, parameters=None, settings=None, **options):
     return model, optimizer, iter(loader)
 
 
+def mean(model, batch):
+    return model(batch).mean()
+
+
+def step(model, optimizer, batches):
+    """A whole step of the plan."""
+    for batch in batches:
+        mean(model, batch).backward()
+        optimizer.step()
+        if optimizer.stepped:
+            return
+
+
+def started(model, loss=mean, data=DATA, make=torch.optim.SGD, **options):
+    plan = dpamp.Plan(**EVERY_RECORD)
+    return dpamp.torch.Training(model, make(model.parameters()), data, plan, loss, **options)
+
+
 @pytest.mark.parametrize(
     "layer, message",
     [
-        (nn.BatchNorm1d(4), "batch normalisation"),
-        (nn.BatchNorm1d(4, affine=False, track_running_stats=False), "batch normalisation"),
-        (nn.SyncBatchNorm(4).requires_grad_(False), "batch normalisation"),
+        (nn.BatchNorm1d(4), "1, a BatchNorm1d, keeps statistics"),
+        (nn.SyncBatchNorm(4, track_running_stats=False), "mixes the records"),
         (nn.InstanceNorm1d(4, track_running_stats=True), "statistics"),
         (nn.Embedding(4, 4, max_norm=1).requires_grad_(False), "max_norm"),
-        (nn.LSTM(4, 4), "cannot give"),
-        (nn.MultiheadAttention(4, 2), "cannot give"),
+        (nn.Linear(4, 4, dtype=torch.complex64), "must be real"),
     ],
     ids=str,
 )
@@ -45,16 +62,65 @@ def test_layers_that_are_not_covered(layer, message):
         private(nn.Sequential(nn.Linear(4, 4), layer))
 
 
-def test_a_buffer_that_learns_from_the_data():
-    watcher = nn.Identity()
-    watcher.register_buffer("seen", torch.zeros(()))
-    watcher.register_forward_pre_hook(
-        lambda layer, inputs: (layer.seen.add_(inputs[0].sum()), inputs)[1]
+def test_batch_normalisation_that_is_turned_on_later_spends_no_step():
+    model = nn.Sequential(nn.Linear(4, 4), nn.BatchNorm1d(4).eval())
+    run = started(model)
+    model.train()
+    with pytest.raises(UnsupportedError, match="statistics"):
+        run.backward()
+    assert run.steps_done == 0
+
+
+@pytest.mark.parametrize(
+    "learn",
+    [
+        lambda layer, value: layer.seen.add_(value),
+        lambda layer, value: layer.seen.data.add_(value),
+        lambda layer, value: setattr(layer, "seen", layer.seen + value),
+    ],
+)
+def test_a_buffer_that_learns_from_the_data_is_refused_and_put_back(learn):
+    model = nn.Sequential(nn.Identity(), nn.Linear(4, 1))
+    model[0].register_buffer("seen", torch.zeros(()))
+    model[0].register_forward_pre_hook(
+        lambda layer, given: (learn(layer, given[0].sum()), given)[1]
     )
-    model, optimizer, batches = private(nn.Sequential(watcher, nn.Linear(4, 1)))
-    model(next(batches)).mean().backward()
     with pytest.raises(UnsupportedError, match="0.seen"):
-        optimizer.step()
+        started(model)
+    with pytest.raises(UnsupportedError, match="0.seen"):
+        step(*private(model))
+    assert model[0].seen == 0
+
+
+def test_a_step_in_which_a_weight_changed_is_never_released():
+    def loss(model, batch):
+        if batch[0, 0] == 8:
+            model.bias.data += 1
+        return mean(model, batch)
+
+    run = started(nn.Linear(4, 1), loss)
+    with pytest.raises(UnsupportedError, match="bias changed"):
+        run.backward()
+    with pytest.raises(OutOfOrderError, match="nothing to release"):
+        run.release()
+    assert all(each.grad is None for each in run.parameters)
+
+
+def test_scratch_keeps_no_record():
+    model, is_clean = nn.Linear(4, 1), []
+    model.register_buffer("scratch", torch.zeros(4), persistent=False)
+    model.all, model.total = {}, torch.zeros(4)
+
+    def loss(model, batch):
+        is_clean.append(not (model.scratch.any() or model.total.any() or model.all))
+        model.last = model.all["last"] = batch
+        model.scratch += batch[0]
+        model.total.add_(batch[0])
+        return mean(model, batch)
+
+    list(started(model, loss, way="single"))
+    assert is_clean == [True] * 19
+    assert DATA[5].numpy().tobytes() not in pickle.dumps(model)
 
 
 @pytest.mark.parametrize("name", ["0.codebook", "0.average", "0.counts", "1.bias"])
@@ -67,9 +133,10 @@ def test_tensors_that_learn_unseen_by_their_version_counter(name):
     model, optimizer, batches = private(model)
     batch = next(batches)
     model.state_dict(keep_vars=True)[name].data.copy_(batch.mean(0))
-    model(batch).mean().backward()
+    mean(model, batch).backward()
     with pytest.raises(UnsupportedError, match=f"{name} changed"):
         optimizer.step()
+        step(model, optimizer, batches)
 
 
 def test_a_second_optimizer_with_the_plain_gradient():
@@ -92,39 +159,42 @@ def test_constant_tensors_of_any_kind_and_changes_between_steps_are_allowed():
     for batch in batches:
         model(batch).mean().backward()
         optimizer.step()
-        model[1].weight.data.clamp_(-0.01, 0.01)
+        model[1].weight.detach().clamp_(-0.5, 0.5)
     assert optimizer.steps_done == 3
 
 
-def test_a_layer_whose_output_is_unused_keeps_no_records():
-    """BERT's pooler is such a layer. Opacus drops a layer's input only in its backward pass."""
-    model, optimizer, batches = private(check_inputs=False)
-    record = DATA[1].numpy().tobytes()
-    for batch, used in zip(batches, [0, 1, 0], strict=True):
-        [layer(batch) for layer in model][used].mean().backward()
-        optimizer.step()
-        assert record not in pickle.dumps(model)
-
-
-def test_hooks_removed_within_a_step_leave_no_records():
+def test_a_learning_rate_that_counts_records():
     model, optimizer, batches = private()
-    model(next(batches))
-    optimizer.remove_hooks()
-    assert DATA[1].numpy().tobytes() not in pickle.dumps(model)
+    with pytest.raises(UnsupportedError, match="optimizer.stepped"):
+        for count, batch in enumerate(batches):
+            optimizer.param_groups[0]["lr"] = 1 / (1 + count)
+            mean(model, batch).backward()
+            optimizer.step()
+    assert optimizer.steps_done == 1 and not optimizer.stepped
 
 
-@pytest.mark.parametrize("half", [torch.bfloat16, torch.float16])
-def test_a_mean_in_half_precision(half):
-    with pytest.raises(UnsupportedError, match="sum the loss"):
-        private(nn.Sequential(nn.Linear(4, 4), nn.Linear(4, 1).to(half).requires_grad_(False)))
-    model, _, batches = private(nn.LayerNorm(4))
-    with torch.autocast("cpu", half), pytest.raises(UnsupportedError, match="sum the loss"):
-        model(next(batches))
-    model, optimizer, batches = private(loss_reduction="sum")
-    with torch.autocast("cpu", half):
-        loss = model(next(batches)).sum()
-    loss.backward()
-    optimizer.step()
+@pytest.mark.parametrize(
+    "options, kind, message",
+    [
+        ({"loss": lambda model, batch: model(batch)}, InvalidError, r"one real number.*\(1, 2\)"),
+        ({"loss": lambda model, batch: 1.0}, InvalidError, "one real number"),
+        ({"loss": lambda model, batch: batch.sum()}, InvalidError, "no trained parameter"),
+        ({"loss": lambda model, batch: batch.missing}, AttributeError, "missing"),
+        ({"make": torch.optim.LBFGS}, UnsupportedError, "LBFGS needs the loss"),
+        ({"make": torch.optim.SparseAdam}, UnsupportedError, "sparse gradients"),
+        ({"way": "ghost"}, InvalidError, "single, rows or layers"),
+        ({"micro_batch_size": 0}, InvalidError, "at least 1"),
+        ({"num_workers": -1}, InvalidError, "at least 0"),
+        (
+            {"way": "rows", "loss": lambda model, batch: mean(model, batch[batch.sum(1) > 0])},
+            UnsupportedError,
+            "rows does not apply: vmap",
+        ),
+    ],
+)
+def test_training_names_the_cause_before_a_step(options, kind, message):
+    with pytest.raises(kind, match=message):
+        started(nn.Linear(4, 2), **options)
 
 
 @pytest.mark.parametrize("fused", [False, True])
@@ -137,7 +207,8 @@ def test_a_grad_scaler(fused):
     with pytest.raises(UnsupportedError, match="GradScaler"):
         scaler.step(optimizer)
     torch.amp.GradScaler("cpu", enabled=False).step(optimizer)
-    assert optimizer.stepped
+    with pytest.raises(OutOfOrderError, match="repeated"):
+        optimizer.step()
 
 
 def test_skipped_and_repeated_steps():
@@ -145,69 +216,15 @@ def test_skipped_and_repeated_steps():
     batch = next(batches)
     with pytest.raises(OutOfOrderError, match="call backward"):
         optimizer.step()
-    with pytest.raises(OutOfOrderError):
+    with pytest.raises(OutOfOrderError, match="optimizer.stepped"):
         optimizer.state_dict()
-    for _ in range(2):
-        model(batch).mean().backward()
-    with pytest.raises(OutOfOrderError, match="twice"):
-        optimizer.step()
-    optimizer.zero_grad()
     optimizer.step(lambda: model(batch).mean().backward())
     with pytest.raises(OutOfOrderError, match="repeated"):
         optimizer.step()
     next(batches)
     with pytest.raises(OutOfOrderError, match="skipped"):
         next(batches)
-    assert optimizer.steps_done == 2
-
-
-def test_batches_that_the_run_did_not_draw():
-    model, optimizer, batches = private()
-    with pytest.raises(OutOfOrderError, match="did not draw"):
-        model(DATA)
-    with torch.no_grad():
-        model(DATA[:2])
-    batch = next(batches)
-    for other in [batch[:5], batch.flip(0), (batch + batch.roll(1, 0)) / 2, torch.zeros(6, 4)]:
-        with pytest.raises(InvalidError, match="not from the batch"):
-            model(other)
-    model[0](batch).mean().backward()
-    with pytest.raises(InvalidError, match="was not called"):
-        optimizer.step()
-    optimizer.zero_grad()
-    model(batch.double().float().reshape(6, 1, 4)).mean().backward()
-    optimizer.step()
-
-
-def test_rows_are_counted_without_the_check_on_inputs():
-    model, optimizer, batches = private(check_inputs=False)
-    batch = next(batches)
-    with pytest.raises(InvalidError, match="the 6 records"):
-        model(batch[:5])
-    model(batch / 2).mean().backward()
-    optimizer.step()
-
-
-def test_tokens_folded_into_the_batch():
-    model, _, batches = private(
-        nn.Sequential(nn.Flatten(0, 1), nn.Linear(2, 1)), DATA.view(6, 2, 2)
-    )
-    with pytest.raises(InvalidError, match=r"1 gave the shape \(12, 1\)"):
-        model(next(batches))
-
-
-@pytest.mark.parametrize(
-    "keywords",
-    [
-        {"labels": DATA.long()},
-        {"labels": DATA.long(), "num_items_in_batch": DATA.numel()},
-        {"labels": torch.tensor([0, 1, -100, 1, 0, 1])},
-    ],
-)
-def test_a_loss_over_the_labels_of_the_whole_batch(keywords):
-    model, _, batches = private()
-    with pytest.raises(UnsupportedError, match="compute the loss yourself"):
-        model(next(batches), **keywords)
+    assert optimizer.steps_done == 1
 
 
 def test_no_plain_gradient_reaches_the_weights():
@@ -219,6 +236,7 @@ def test_no_plain_gradient_reaches_the_weights():
     optimizer.add_param_group({"params": [nn.Parameter(torch.ones(1))]})
     with pytest.raises(UnsupportedError, match="have changed"):
         optimizer.step()
+        step(model, optimizer, batches)
     torch.testing.assert_close(model.state_dict(), before, rtol=0, atol=0)
 
 
@@ -231,56 +249,103 @@ def test_parameters_that_the_run_would_not_cover():
     model.bias.requires_grad_(False)
     model, optimizer, batches = private(model)
     model.bias.requires_grad_(True)
-    next(batches)
     with pytest.raises(UnsupportedError, match="have changed"):
-        optimizer.step()
-
-
-def test_a_weight_used_outside_its_module():
-    model, optimizer, batches = private(check_inputs=False)
-    (model[0](next(batches)) @ model[1].weight.T).mean().backward()
-    with pytest.raises(UnsupportedError, match="1.weight has no per-record"):
-        optimizer.step()
+        next(batches)
 
 
 def test_the_end_of_the_plan():
-    model, optimizer, loader = training.start(training.PLANS[0])
-    training.train(model, optimizer, loader)
+    job = Job(PLANS[0], "loop")
+    job.train()
     with pytest.raises(OutOfOrderError, match="has ended"):
-        next(iter(loader))
-    model(DATA.double()).mean().backward()
-    assert not hasattr(model[0].weight, "grad_sample")
+        next(iter(job.loader))
     with pytest.raises(OutOfOrderError):
-        optimizer.step()
+        job.run.step()
+    job.optimizer.step()
 
 
-def test_states_that_would_forget_spending():
-    model, optimizer, loader = training.start(training.PLANS[0], data_fingerprint=b"first")
-    saved = optimizer.state_dict()
+@pytest.mark.parametrize("way", ["loop", "single"])
+def test_states_that_would_forget_spending(way):
+    job = Job(PLANS[0], way, data_fingerprint=b"first")
+    saved = job.run.state_dict()
     with pytest.raises(InvalidError, match="holds no run"):
-        optimizer.load_state_dict(optimizer.original.state_dict())
+        job.run.load_state_dict(job.optimizer.state_dict())
     with pytest.raises(InvalidError, match="plan"):
-        training.start(training.PLANS[1], data_fingerprint=b"first")[1].load_state_dict(saved)
+        Job(PLANS[1], way, data_fingerprint=b"first").run.load_state_dict(saved)
     with pytest.raises(InvalidError, match="fingerprint"):
-        training.start(training.PLANS[0], data_fingerprint=b"other")[1].load_state_dict(saved)
-    training.train(model, optimizer, loader, until=1)
+        Job(PLANS[0], way, data_fingerprint=b"other").run.load_state_dict(saved)
+    job.train(until=1)
     with pytest.raises(OutOfOrderError, match="already begun"):
-        optimizer.load_state_dict(saved)
+        job.run.load_state_dict(saved)
     with pytest.raises(TypeError, match="cannot be copied"):
-        copy.deepcopy(optimizer)
+        copy.deepcopy(job.run)
+
+
+class Noisy:
+    """Its inputs are drawn anew at each read."""
+
+    def __init__(self, labels, draw):
+        self.labels, self.draw = labels, draw
+
+    def __len__(self):
+        return len(self.labels)
+
+    def __getitem__(self, index):
+        return self.draw(), self.labels[index]
+
+
+def unseeded():
+    return torch.from_numpy(np.random.default_rng().random(4, np.float32))
+
+
+@pytest.mark.filterwarnings("ignore:the data set has a generator")
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda labels: torch.utils.data.TensorDataset(torch.ones(31, 4), torch.tensor(labels)),
+        lambda labels: [(np.ones(4, np.float32), each) for each in labels],
+        lambda labels: Noisy(labels, lambda: torch.randn(4)),
+        lambda labels: Noisy(labels, unseeded),
+    ],
+)
+def test_a_resume_with_two_records_exchanged(make):
+    labels = [index % 3 for index in range(31)]
+    saved = training.first_half(PLANS[2], data=make(labels))
+    training.second_half(saved, PLANS[2], data=make(labels))
+    labels[16:18] = labels[17], labels[16]
+    with pytest.raises(InvalidError, match="fingerprint"):
+        training.second_half(saved, PLANS[2], data=make(labels))
+
+
+def test_a_data_set_with_nothing_steady_needs_a_fingerprint_to_resume():
+    class Shifting(Noisy):
+        def __getitem__(self, index):
+            return self.draw(), np.random.default_rng().integers(3)
+
+    data = Shifting(range(31), unseeded)
+    with pytest.warns(UserWarning, match="generator of its own"):
+        saved = training.first_half(PLANS[2], data=data)
+        with pytest.raises(dpamp.Error, match="order"):
+            training.second_half(saved, PLANS[2], data=data)
+
+
+def test_a_huge_data_set_is_not_read_whole():
+    reads = []
+    data = Noisy(range(10**7), lambda: reads.append(1) or torch.zeros(2**16))
+    assert _fingerprint.fingerprint(data) is not None
+    assert len(reads) < 200
 
 
 def test_a_resumed_run_does_not_drop_new_entries_of_its_ledger():
     ledger = dpamp.Ledger()
     ledger.spend(gaussian=5)
-    saved = training.start(training.PLANS[0], ledger=ledger)[1].state_dict()
+    saved = Job(PLANS[0], ledger=ledger).run.state_dict()
     for same in [None, dpamp.Ledger.from_json(ledger.to_json())]:
-        optimizer = training.start(training.PLANS[0], ledger=same)[1]
-        optimizer.load_state_dict(training.through_a_file(saved))
-        saved = optimizer.state_dict()
+        run = Job(PLANS[0], ledger=same).run
+        run.load_state_dict(training.through_a_file(saved))
+        saved = run.state_dict()
     ledger.spend(gaussian=1)
     with pytest.raises(InvalidError, match="ledger is not the one"):
-        training.start(training.PLANS[0], ledger=ledger)[1].load_state_dict(saved)
+        Job(PLANS[0], ledger=ledger).run.load_state_dict(saved)
 
 
 def test_a_second_run_on_one_model():
@@ -304,7 +369,6 @@ def test_a_second_run_on_one_model():
     [
         ({"data": torch.utils.data.DataLoader(DATA)}, TypeError, "read by index"),
         ({"data": []}, InvalidError, "dummy is needed"),
-        ({"micro_batch_size": 0}, InvalidError, "at least 1"),
         ({"loss_reduction": "none"}, InvalidError, "mean or sum"),
         ({"settings": {"submodels": 2}}, UnsupportedError, "splits the model"),
         ({"settings": {"clip_groups": [1, 1]}}, InvalidError, "parameter groups"),

@@ -1,6 +1,7 @@
 """A small training job. As a program under torchrun, it saves each rank's outcome in a folder."""
 
 import io
+import os
 import sys
 from functools import partial
 
@@ -10,34 +11,19 @@ from torch import nn
 import dpamp
 import dpamp.torch
 
-SIZE = {"steps": 12, "records": 31, "sigma": 1}
+SIZE = {"steps": 8, "records": 31, "sigma": 1}
 PLANS = [
     {"schedule": "poisson", "rate": 0.05, "clip_quantile": 0.5},
     {"schedule": "poisson", "rate": 0.3, "dummies": 3, "max_batch": 12, "divisor": "padded-count"},
     {"schedule": "minsep-allocation", "participations": 2, "taps": {1: 0.5}, "separation": 3},
-    {"schedule": "balls-in-bins", "participations": 3, "bands": 3, "decay": 0},
+    {"schedule": "balls-in-bins", "participations": 2, "bands": 3, "decay": 0},
     {"schedule": "poisson", "rate": 0.15, "examples_per_slot": 2},
     {"schedule": "poisson", "rate": 0.3, "group_size": 2},
 ]
 
 
-def start(settings, wrap=lambda model: model, **options):
-    torch.manual_seed(0)
-    data = torch.utils.data.TensorDataset(torch.randn(31, 4).double(), torch.randint(3, (31,)))
-    model = wrap(nn.Sequential(nn.Linear(4, 5), nn.LayerNorm(5), nn.Linear(5, 3)).double())
-    optimizer = torch.optim.Adam(model.parameters(), lr=0.01)
-    plan = dpamp.Plan(**SIZE | settings)
-    owners = [index**2 % 23 for index in range(31)] if plan.unit == "person" else None
-    return dpamp.torch.make_private(model, optimizer, data, plan, owners=owners, **options)
-
-
-def train(model, optimizer, loader, until=None):
-    for inputs, labels in loader:
-        nn.functional.cross_entropy(model(inputs), labels).backward()
-        optimizer.step()
-        if optimizer.stepped and optimizer.steps_done == until:
-            break
-    return nn.utils.parameters_to_vector(model.parameters()).detach()
+def loss_of(model, batch):
+    return nn.functional.cross_entropy(model(batch[0]), batch[1])
 
 
 def through_a_file(state):
@@ -46,20 +32,63 @@ def through_a_file(state):
     return torch.load(io.BytesIO(file.getvalue()), weights_only=True)
 
 
-def train_with_a_restart(settings, pass_on=through_a_file, **options):
-    model, optimizer, loader = start(settings, **options)
-    train(model, optimizer, loader, until=5)
-    saved = pass_on([model.state_dict(), optimizer.state_dict()])
-    model, optimizer, loader = start(settings, **options | {"key": None})
-    model.load_state_dict(saved[0])
-    optimizer.load_state_dict(saved[1])
-    return train(model, optimizer, loader)
+def whole(tensor):
+    return tensor.full_tensor() if hasattr(tensor, "full_tensor") else tensor
 
 
-def first_ranks(state):
-    holder = [state]
-    torch.distributed.broadcast_object_list(holder)
-    return holder[0]
+class Job:
+    """`run` is a Training, or make_private's optimizer if `way` is "loop"."""
+
+    def __init__(self, settings, way="single", wrap=lambda model: model, weights=None, **options):
+        torch.manual_seed(0)
+        data = torch.utils.data.TensorDataset(torch.randn(31, 4), torch.randint(3, (31,)))
+        data = options.pop("data", data)
+        model = nn.Sequential(nn.Linear(4, 5), nn.Dropout(0.2), nn.LayerNorm(5), nn.Linear(5, 3))
+        if weights is not None:
+            nn.utils.vector_to_parameters(weights.clone(), model.parameters())
+        self.model, self.loader = wrap(model), None
+        self.optimizer = torch.optim.SGD(self.model.parameters(), lr=0.1)
+        plan = dpamp.Plan(**SIZE | settings)
+        options["owners"] = [i**2 % 23 for i in range(31)] if plan.unit == "person" else None
+        given = self.model, self.optimizer, data, plan
+        if way == "loop":
+            _, self.run, self.loader = dpamp.torch.make_private(*given, **options)
+        else:
+            self.run = dpamp.torch.Training(*given, loss_of, way=way, **options)
+
+    def steps(self):
+        if self.loader is None:
+            yield from self.run
+        for batch in self.loader or []:
+            loss_of(self.model, batch).backward()
+            self.run.step()
+            if self.run.stepped:
+                yield self.run.steps_done - 1
+
+    def train(self, until=None):
+        any(step + 1 == until for step in self.steps())
+        return torch.cat([whole(each.detach()).flatten() for each in self.model.parameters()])
+
+
+def first_half(settings, *arguments, **options):
+    job = Job(settings, *arguments, **options)
+    return through_a_file([job.train(until=3), job.run.state_dict()])
+
+
+def second_half(saved, settings, *arguments, **options):
+    job = Job(settings, *arguments, weights=saved[0], **options)
+    job.run.load_state_dict(saved[1])
+    return job.train()
+
+
+def sharded(model):
+    from torch.distributed.fsdp import fully_shard
+
+    fully_shard(model[0])
+    return fully_shard(model)
+
+
+WRAPS = {"ddp": nn.parallel.DistributedDataParallel, "fsdp": sharded}
 
 
 def refusal(work):
@@ -69,29 +98,33 @@ def refusal(work):
         return str(error)
 
 
-def main(folder):
-    torch.distributed.init_process_group("gloo")
-    rank, wrap = torch.distributed.get_rank(), nn.parallel.DistributedDataParallel
-    options = {"wrap": wrap, "micro_batch_size": 2}
+def main(folder, port):
+    rank, ddp = int(os.environ["RANK"]), WRAPS["ddp"]
+    store = torch.distributed.TCPStore("127.0.0.1", int(port))
+    torch.distributed.init_process_group("gloo", store=store, rank=rank, world_size=2)
+    outcome = {}
+    for (number, way), saved in torch.load(f"{folder}/alone.pt").items():
+        for name, wrap in WRAPS.items():
+            given = PLANS[number], way, wrap
+            halves = first_half(*given, key=dpamp.Key.from_seed(7)), second_half(saved, *given)
+            outcome[number, way, name] = halves
+    secret = first_half(PLANS[0], wrap=ddp)
+    outcome["fresh keys"] = second_half(secret, PLANS[0], wrap=sharded)
+    outcome["together"] = Job(PLANS[2], "layers", ddp, key=dpamp.Key.from_seed(7)).train()
 
-    def resume_two_runs():
-        saved = [start(PLANS[0], wrap)[1].state_dict() for _ in range(2)]
-        start(PLANS[0], wrap)[1].load_state_dict(saved[rank])
-
+    two = [Job(PLANS[0], wrap=ddp).run.state_dict() for _ in range(2)]
     alone = [torch.distributed.new_group([each]) for each in range(2)][rank]
-    outcome = {
-        "weights": [
-            train_with_a_restart(each, first_ranks, key=dpamp.Key.from_seed(7 + rank), **options)
-            for each in PLANS
-        ],
-        "two plans": refusal(lambda: start(PLANS[rank], wrap)),
-        "two runs": refusal(resume_two_runs),
-        "two groups": refusal(lambda: start(PLANS[0], partial(wrap, process_group=alone))),
-        "no wrapper": refusal(lambda: start(PLANS[0])),
+    data = [(torch.full((4,), float(rank)), 0)] * 31
+    outcome |= {
+        "two plans": refusal(lambda: Job(PLANS[rank], wrap=ddp)),
+        "two data sets": refusal(lambda: Job(PLANS[0], wrap=ddp, data=data)),
+        "two runs": refusal(lambda: Job(PLANS[0], wrap=ddp).run.load_state_dict(two[rank])),
+        "two groups": refusal(lambda: Job(PLANS[0], wrap=partial(ddp, process_group=alone))),
+        "no wrapper": refusal(lambda: Job(PLANS[0])),
     }
     torch.save(outcome, f"{folder}/{rank}.pt")
     torch.distributed.destroy_process_group()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -1,15 +1,10 @@
-"""Private training in PyTorch.
+"""Private training in PyTorch. The model and the loss never see two records together.
 
-    model, optimizer, loader = dpamp.torch.make_private(model, optimizer, dataset, plan)
-    for inputs, labels in loader:
-        loss_function(model(inputs), labels).backward()
-        optimizer.step()
-
-Opacus's hooks give each record's gradient. A `dpamp.Run` draws the batches, clips and adds noise.
+training = dpamp.torch.Training(model, optimizer, dataset, plan, loss)
+for step in training:
+    scheduler.step()
 """
 
-import warnings
-from collections.abc import Callable
 from typing import Any, TypeVar, Unpack
 
 import torch
@@ -17,13 +12,15 @@ import torch
 from .._keywords import given
 from ..errors import InvalidError, UnsupportedError
 from ..plan import Plan
+from . import _model
 from ._loader import Loader
-from ._mechanism import Mechanism, TrainingOptions
-from ._model import WatchedModel, was_trained_by_a_run
+from ._mechanism import Mechanism, TrainingOptions, splits_the_model
 from ._optimizer import PrivateOptimizer
-from ._ranks import Ranks
+from ._records import Collate, Records
+from ._training import Training
+from ._ways import Way
 
-__all__ = ["Loader", "PrivateOptimizer", "TrainingOptions", "make_private"]
+__all__ = ["Loader", "PrivateOptimizer", "Training", "TrainingOptions", "Way", "make_private"]
 
 Model = TypeVar("Model", bound=torch.nn.Module)
 
@@ -34,41 +31,27 @@ def make_private(
     dataset: Any,
     plan: Plan,
     *,
-    micro_batch_size: int | None = None,
-    collate_fn: Callable[[list[Any]], Any] = torch.utils.data.default_collate,
+    collate_fn: Collate = torch.utils.data.default_collate,
     dummy: Any = None,
+    num_workers: int = 0,
+    micro_batch_size: int | None = None,
     loss_reduction: str = "mean",
     check_inputs: bool = True,
     **options: Unpack[TrainingOptions],
 ) -> tuple[Model, PrivateOptimizer, Loader]:
-    """Gives the model with hooks, an optimizer to use in place of this one, and the batches.
+    """For a loop of the host's own: the model, an optimizer in place of this one, and a loader.
 
-    `dataset` has a length and is read by index. The loader goes once through the whole plan. With
-    `micro_batch_size` it gives each batch in parts, and the weights move only after the last.
-    `dummy` is the record that stands in for dummies and for an empty batch, and by default the data
-    set's first; its gradient is never used.
-
-    The loss must be the "mean" or the "sum", as `loss_reduction` says, of one term for each record
-    that depends on no other record. In half precision it must be the sum. `check_inputs` refuses a
-    model whose first tensor argument is not one of the batch's tensors: turn it off if the loop
-    itself transforms each record.
+    The loader goes once through the whole plan, and gives one record at a time. The weights move
+    after a batch's last. So `micro_batch_size`, `loss_reduction` and `check_inputs` have no effect.
+    The other keywords are those of `Training`.
     """
-    if plan.parts > 1 or plan.keep_probability is not None:
-        raise UnsupportedError("the plan splits the model, which only a dpamp.Run can train")
+    if splits_the_model(plan):
+        raise UnsupportedError("the plan splits the model: use Training, whose loss gets the mask")
     if loss_reduction not in ("mean", "sum"):
         raise InvalidError(f"loss_reduction is {loss_reduction!r}, but must be mean or sum")
-    if isinstance(optimizer, PrivateOptimizer):
-        raise TypeError("the optimizer is already private: pass its `original`, or a new one")
-    if options.get("ledger") is None and was_trained_by_a_run(model):
-        warnings.warn(
-            "an earlier run trained this model, and the new run's ledger will not count it: pass "
-            "ledger=optimizer.ledger() from that run, or dpamp.Ledger() if it used other data",
-            stacklevel=2,
-        )
-    loader = Loader(dataset, collate_fn, dummy, micro_batch_size)
-    watched = WatchedModel(model, optimizer, loss_reduction, check_inputs)
     keywords = given(options, TrainingOptions)
-    mechanism = Mechanism(plan, len(dataset), optimizer, Ranks(model), keywords)
-    loader._connect(mechanism, watched)
-    watched.add_hooks()
-    return model, PrivateOptimizer(optimizer, mechanism, watched), loader
+    records = Records(dataset, collate_fn, dummy, num_workers)
+    trained = _model.Model(model, optimizer)
+    mechanism = Mechanism(trained, dataset, plan, keywords)
+    loader = Loader(trained, records, mechanism)
+    return model, PrivateOptimizer(trained, mechanism, loader), loader

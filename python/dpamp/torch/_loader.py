@@ -1,71 +1,96 @@
-"""The batches of a run."""
+"""The records of a run, one at a time, for a loop that makes the passes itself."""
 
-import operator
-from collections.abc import Callable, Iterator
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
-from torch.utils.data import DataLoader, IterableDataset
-
-from .. import DUMMY
-from ..errors import InvalidError, OutOfOrderError
+from ..errors import OutOfOrderError
+from ._gradients import SlotGradient
 from ._mechanism import Mechanism
-from ._model import MicroBatch, WatchedModel
+from ._model import Model
+from ._records import Records
+from ._schedulers import Schedulers
+from ._snapshot import Snapshot
 
 
 class Loader:
-    """Gives the batches of all the plan's remaining steps. Each needs one step of the optimizer.
+    """Gives the records of all the plan's remaining steps. Each needs one step of the optimizer.
 
-    A loop that breaks off after a step may go on later, from the next batch.
+    A loop that breaks off after a step may go on later, from the next record.
     """
 
-    def __init__(
-        self,
-        dataset: Any,
-        collate_fn: Callable[[list[Any]], Any],
-        dummy: Any,
-        micro_batch_size: int | None,
-    ) -> None:
-        if isinstance(dataset, DataLoader | IterableDataset):
-            raise TypeError(
-                "the run draws the batches, so it needs a data set that is read by index"
-            )
-        if micro_batch_size is not None and operator.index(micro_batch_size) < 1:
-            raise InvalidError(f"micro_batch_size is {micro_batch_size}, but must be at least 1")
-        if dummy is None and len(dataset) == 0:
-            raise InvalidError("the data set is empty, so dummy is needed", "dummy")
-        self.dataset = dataset
-        self._collate = collate_fn
-        self._dummy = dataset[0] if dummy is None else dummy
-        self._micro_batch_size = micro_batch_size
-        self._has_ended = False
-
-    def _connect(self, mechanism: Mechanism, model: WatchedModel) -> None:
-        self._mechanism = mechanism
-        self._model = model
+    def __init__(self, model: Model, records: Records, mechanism: Mechanism) -> None:
+        self.dataset = records.dataset
+        self._model, self._records, self._mechanism = model, records, mechanism
+        self._schedulers = Schedulers(model.optimizer)
+        self._borrowed = contextlib.ExitStack()
+        self._is_in_step = self._is_drawn = self._has_ended = False
 
     def __len__(self) -> int:
-        """The plan's steps. The number of micro-batches is secret, and not known in advance."""
-        if self._micro_batch_size is not None:
-            raise TypeError("a loader of micro-batches has no length: use the plan's steps")
+        """The plan's steps. The number of records is secret, and not known in advance."""
         return self._mechanism.run.plan.steps
+
+    @property
+    def _is_finished(self) -> bool:
+        return not self._is_in_step and self._mechanism.run.step == len(self)
 
     def __iter__(self) -> Iterator[Any]:
         if self._has_ended:
             raise OutOfOrderError(
                 "the plan has ended: one pass over the loader covers all its epochs"
             )
-        while not self._mechanism.is_finished:
-            yield self._draw()
+        while not self._is_finished:
+            batch = self._draw()
+            try:
+                yield batch
+            finally:
+                self._borrowed.close()
         self._has_ended = True
 
+    def _begin_step(self) -> None:
+        self._step = self._mechanism.begin_step(least_slots=1)
+        self._is_in_step = True
+        self._slot = self._example = 0
+        self._unread = self._records.read(self._step.requests())
+        self._snapshot = Snapshot(self._model.module)
+        self._schedulers.before_first_record()
+
     def _draw(self) -> Any:
-        if self._model.micro_batch is not None:
+        if self._is_drawn:
             raise OutOfOrderError(
-                "the last batch was skipped: each needs one optimizer.step(), since dropping a "
-                "batch is a choice that was not accounted"
+                "the last record was skipped: each needs one optimizer.step(), since dropping a "
+                "record is a choice that was not accounted"
             )
-        examples = self._mechanism.next_rows(self._micro_batch_size)
-        records = [self._dummy if index == DUMMY else self.dataset[index] for index in examples]
-        content = self._collate(records or [self._dummy])
-        self._model.expect(MicroBatch(content, len(examples)))
-        return content
+        if self._is_in_step:
+            self._schedulers.before_later_record()
+        else:
+            self._begin_step()
+        self._is_drawn = True
+        self._model.clear_gradients()
+        self._borrowed.enter_context(self._model.generators.borrowed())
+        if self._example == 0:
+            self._batches = next(self._unread)
+            self._total = SlotGradient(len(self._model.parameters))
+        self._model.generators.seed(self._step.seeds[self._slot] + self._example)
+        return self._batches[self._example]
+
+    def _add(self) -> bool:
+        """Takes the gradient of the record that was drawn. Returns whether the batch is whole."""
+        self._borrowed.close()
+        gradients = self._model.take_gradients()
+        self._snapshot.after_pass()
+        self._schedulers.after_record()
+        if all(each is None for each in gradients):
+            raise OutOfOrderError("the record has no gradients: call backward before step")
+        self._total.add(gradients, float(self._step.weights[self._slot, self._example]))
+        self._example = (self._example + 1) % len(self._batches)
+        if self._example == 0:
+            self._mechanism.add([self._slot], self._total.gradients, [0])
+            del self._total
+            self._slot += 1
+        if self._slot == len(self._step.examples):
+            self._snapshot.after_step()
+            self._model.check()
+            self._is_in_step = False
+        self._is_drawn = False
+        return not self._is_in_step

@@ -1,23 +1,30 @@
-"""A run over an optimizer's parameters, on every rank."""
+"""A run over a model's parameters, on every rank."""
 
 import hashlib
+import itertools
 import uuid
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from .. import DUMMY
 from .._keywords import Keywords
-from ..errors import InvalidError, OutOfOrderError, UnsupportedError
+from ..errors import InvalidError, OutOfOrderError
 from ..key import Key
 from ..ledger import Ledger
 from ..plan import Plan
 from ..run import Checkpoint, Run
 from . import _release, _sums
-from ._model import trained_parameters
+from ._fingerprint import fingerprint
+from ._gradients import Gradient
+from ._model import Model
 from ._ranks import Ranks
+from ._records import Request
 
 
 class TrainingOptions(TypedDict, total=False):
@@ -30,6 +37,36 @@ class TrainingOptions(TypedDict, total=False):
     ledger: Ledger | None
     threads: int | None
     memory_limit: int | None
+
+
+@dataclass
+class Step:
+    """This rank's slots: a row of examples and their weights for each.
+
+    Only the first `count` are the run's. The others fill up, so that every rank makes its passes.
+    """
+
+    run: Run
+    count: int
+    examples: NDArray[np.int64]
+    weights: NDArray[np.float64]
+    seeds: list[int]
+
+    def mask(self, slot: int) -> NDArray[np.bool_]:
+        """Whether the slot trains each submodel, or keeps each dropout unit."""
+        plan = self.run.plan
+        if slot >= self.count:
+            return np.ones(plan.parts, np.bool_)
+        if plan.keep_probability is not None:
+            return self.run.dropout_mask(slot)
+        return np.equal(np.arange(plan.parts), self.run.submodel(slot))
+
+    def requests(self) -> list[Request]:
+        return list(zip(self.examples.tolist(), self.seeds, strict=True))
+
+
+def splits_the_model(plan: Plan) -> bool:
+    return plan.parts > 1 or plan.keep_probability is not None
 
 
 def _clip_groups(plan: Plan, optimizer: torch.optim.Optimizer) -> list[int] | None:
@@ -53,121 +90,135 @@ def _identity_of_data(options: Keywords) -> tuple[Any, ...]:
 class Mechanism:
     """Each rank clips its share of the records, and releases its share of the coordinates."""
 
-    def __init__(
-        self,
-        plan: Plan,
-        records: int,
-        optimizer: torch.optim.Optimizer,
-        ranks: Ranks,
-        options: Keywords,
-    ) -> None:
-        self._parameters = trained_parameters(optimizer)
-        self._sizes = [parameter.numel() for parameter in self._parameters]
-        self._records = records
-        self._ranks = ranks
-        self._slice = ranks.share_of(sum(self._sizes))
+    def __init__(self, model: Model, dataset: Any, plan: Plan, options: Keywords) -> None:
+        if "ledger" not in options and model.was_trained_by_a_run():
+            warnings.warn(
+                "an earlier run trained this model, and the new run's ledger will not count it: "
+                "pass that run's ledger() as ledger, or dpamp.Ledger() if it used other data",
+                stacklevel=3,
+            )
+        self._model = model
+        self._sizes = [parameter.numel() for parameter in model.parameters]
+        self._records = len(dataset)
+        self.ranks = ranks = Ranks(model)
+        self._pieces = ranks.pieces(self._sizes)
         self._options: dict[str, Any] = {"threads": torch.get_num_threads(), **options}
-        self._options["groups"] = _clip_groups(plan, optimizer)
+        self._options["groups"] = _clip_groups(plan, model.optimizer)
+        if not options.keys() & {"record_ids", "data_fingerprint"}:
+            self._options["data_fingerprint"] = fingerprint(dataset)
         ranks.require_agreement(
             {
                 "plan": plan.hash,
-                "data set": (records, _identity_of_data(options)),
+                "data set": (self._records, _identity_of_data(self._options)),
                 "parameters": (self._sizes, self._options["groups"]),
             }
         )
         self._spent_before = options["ledger"].to_json() if "ledger" in options else None
-        self._name = ranks.first_ranks(uuid.uuid4().hex)
+        self._name = self._history = ranks.gather(uuid.uuid4().hex)[0]
         if ranks.count > 1:
-            key = options.get("key") or Key()
-            secret = ranks.first_ranks(key.to_bytes())
-            # The library knows the second use of a key by its object, so one rank keeps that.
-            self._options["key"] = key if ranks.rank == 0 else Key.from_bytes(secret)
-            self._options |= {"record_range": ranks.share_of(records), "slice": self._slice}
-        self.run = Run(plan, records, self._sizes, **self._options)
-        self._sums = _sums.sums_for(self._parameters)
-        self._release = self._choose_release(warns=True)
-        self._slots = np.empty(0, np.int64)
-        self._weights: torch.Tensor | None = None
-        self._is_in_step = False
+            self._options["key"] = self._shared(options.get("key") or Key())
+            self._options["record_range"] = ranks.share_of(self._records)
+            self._options["slice"] = ranks.share_of(sum(self._sizes))
+        self.loss: float | None = None
+        self._adopt(Run(plan, self._records, self._sizes, **self._options), warns=True)
 
-    def _choose_release(self, warns: bool) -> _release.Release:
-        if isinstance(self._sums, _sums.DeviceSums):
-            try:
-                return _release.on_gpu(self.run, self._parameters[0].device, self._slice)
-            except UnsupportedError as reason:
-                if warns:
-                    cost = "the noise is added on the CPU, so each step copies a sum there and back"
-                    warnings.warn(f"{cost}: {reason}", stacklevel=4)
-        return _release.on_cpu(self.run)
+    def _shared(self, key: Key) -> Key:
+        """The first rank's. The library knows a key's second use, and its seed, by its object."""
+        secret = self.ranks.gather(key.to_bytes())[0]
+        return key if secret == key.to_bytes() else Key.from_bytes(secret)
 
-    @property
-    def is_finished(self) -> bool:
-        return not self._is_in_step and self.run.step == self.run.plan.steps
+    def _adopt(self, run: Run, warns: bool) -> None:
+        self.run = run
+        self._sums = _sums.LibrarySums(run, self._sizes, self.ranks)
+        self._release = _release.on_cpu(run)
 
-    def next_rows(self, most: int | None) -> list[int]:
-        """The examples of the first slots not yet added. Between steps, it begins the next."""
-        if not self._is_in_step:
-            self._slots = self.run.next_batch()
-            self._is_in_step = True
-        examples = self._slots[:most]
+    def begin_step(self, least_slots: int = 0) -> Step:
+        self._model.check()
+        slots = self.run.next_batch()
+        self._model.clear_gradients()
+        examples, weights = slots[:, None], np.ones((len(slots), 1))
         if self.run.plan.examples_per_slot is not None:
-            examples, weights = self.run.slot_examples(len(examples))
-            self._weights = torch.from_numpy(weights)
-        return list(examples.ravel().tolist())
+            examples, weights = self.run.slot_examples(len(slots))
+            # A person's own example fills up, since the stand-in is someone else's.
+            examples = np.where(examples == DUMMY, examples[:, :1], examples)
+        if self._model.sharded:  # Each pass gathers the parameters from all ranks.
+            least_slots = max(least_slots, *self.ranks.gather(len(slots)))
+        if least_slots > len(slots):
+            filling = (0, least_slots - len(slots)), (0, 0)
+            examples = np.pad(examples, filling, constant_values=DUMMY)
+            weights = np.pad(weights, filling)
+        self._count = len(slots)
+        seeds = self.run.slot_seeds(0, len(slots)).tolist() + [1] * (len(examples) - len(slots))
+        return Step(self.run, len(slots), examples, weights, seeds)
 
-    def add(self, gradients: _sums.Gradients, examples: int) -> bool:
-        """Adds the rows that were last given, and returns whether the step can be released."""
-        slots = examples if self._weights is None else len(self._weights)
-        if slots > 0:
-            if self._weights is not None:
-                gradients = _sums.by_person(gradients, self._weights)
-            self._sums.add(self.run, gradients)
-        self._slots = self._slots[slots:]
-        return len(self._slots) == 0
+    def add(self, slots: Sequence[int], gradients: Sequence[Gradient], losses: ArrayLike) -> None:
+        """Adds the first records of one pass. `slots` are theirs, in rising order."""
+        used = np.asarray(slots)
+        used = used[used < self._count]
+        edges = [0, *(np.flatnonzero(np.diff(used) != 1) + 1).tolist(), len(used)]
+        for start, stop in itertools.pairwise(edges):
+            span = range(used[start], used[stop - 1] + 1) if stop else range(0)
+            self._sums.add(span, [each[start:stop] for each in gradients])
 
     def release(self) -> None:
         """Puts the private update in each parameter's `grad`."""
-        has_doubles = any(parameter.dtype == torch.float64 for parameter in self._parameters)
-        update = self._update(np.float64 if has_doubles else np.float32)
-        self._is_in_step = False
-        for parameter, part in zip(self._parameters, update.split(self._sizes), strict=True):
-            parameter.grad = torch.empty_like(parameter).copy_(part.view(parameter.shape))
-
-    def _update(self, dtype: type[np.floating[Any]]) -> torch.Tensor:
-        if self._ranks.count == 1 and isinstance(self._sums, _sums.LibrarySums):
-            return torch.from_numpy(self.run.release(dtype=dtype))
-        vote = torch.tensor([self.run.clip_vote()], dtype=torch.float64)
-        self.run.release_clip_vote(self._ranks.add_up(vote).item())
-        sums = self._ranks.add_up(self._sums.take(self.run))
-        own = slice(self._slice.start, self._slice.stop)
-        update = torch.zeros_like(sums, dtype=getattr(torch, dtype.__name__))
-        update[own] = self._release(sums[own])
-        return self._ranks.add_up(update)
+        run, ranks, model = self.run, self.ranks, self._model
+        if run.plan.clip_quantile is not None:
+            run.release_clip_vote(sum(ranks.gather(run.clip_vote())))
+        own = [piece for piece in self._pieces if piece.owner == ranks.rank]
+        updates = [
+            torch.empty(each.size, dtype=model.parameters[each.tensor].dtype, device=model.device)
+            for each in own
+        ]
+        firsts = [piece.first for piece in own]
+        self._release(list(zip(firsts, self._sums.totals(self._pieces), updates, strict=True)))
+        for tensor, pieces in itertools.groupby(self._pieces, lambda piece: piece.tensor):
+            parts, dtype = [], model.parameters[tensor].dtype
+            for piece in pieces:
+                if piece.owner == ranks.rank:
+                    parts.append(updates.pop(0))
+                else:
+                    parts.append(torch.empty(piece.size, dtype=dtype, device=model.device))
+                ranks.broadcast(parts[-1], piece.owner)
+            model.set_gradient(tensor, parts[0] if len(parts) == 1 else torch.cat(parts))
+        model.note_training()
 
     def state(self) -> dict[str, Any]:
         """In types that `torch.load` reads by default."""
-        checkpoint = torch.frombuffer(bytearray(self.run.to_bytes()), dtype=torch.uint8)
-        return {"checkpoint": checkpoint, "name": self._name, "spent_before": self._spent_before}
+        return {
+            "checkpoint": torch.frombuffer(bytearray(self.run.to_bytes()), dtype=torch.uint8),
+            "name": self._name,
+            "history": self._history,
+            "step": self.run.step,
+            "spent_before": self._spent_before,
+        }
 
     def resume(self, state: dict[str, Any], step: int | None) -> None:
+        if "checkpoint" not in state:
+            raise InvalidError("the state holds no run: it must come from this class's state_dict")
         saved = state["checkpoint"].cpu().numpy().tobytes()
         checkpoint = Checkpoint.from_bytes(saved, memory_limit=self._options.get("memory_limit"))
-        step = checkpoint.step if step is None else step
         if self.run.step > 0:
             raise OutOfOrderError(
                 "this run has already begun or been resumed, and loading a state would forget what "
-                "it has spent: load the state once, straight after make_private"
+                "it has spent: load the state once, before the first step"
             )
         before = Ledger.from_json(state["spent_before"] or Ledger().to_json())
         if self._spent_before and not before._spends_as(Ledger.from_json(self._spent_before)):
             raise InvalidError(
                 "ledger is not the one with which the saved run began, and its other entries would "
-                "not be counted: resume without it, and spend them in optimizer.ledger()'s result",
+                "not be counted: resume without it, and spend them in the result of ledger()",
                 "ledger",
             )
+        self.ranks.require_agreement(
+            {
+                "run to resume": (state["name"], state.get("history")),
+                "step to resume at": (checkpoint.step, step),
+            }
+        )
         options = self._options | {"key": None, "ledger": None}  # The checkpoint has both.
+        if step is None:
+            options["fresh_key"] = self._shared(Key())
         run = Run.resume(checkpoint, step, self.run.plan, self._records, self._sizes, **options)
-        self._ranks.require_agreement({"run to resume": state["name"], "step to resume at": step})
-        self.run, self._name = run, state["name"]
-        self._spent_before = state["spent_before"]
-        self._release = self._choose_release(warns=False)
+        self._adopt(run, warns=False)
+        self._name, self._spent_before = state["name"], state["spent_before"]

@@ -1,51 +1,79 @@
 """The processes that share one run."""
 
-from typing import Any
+import contextlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import torch
 import torch.distributed as distributed
-from torch.nn.parallel import DistributedDataParallel
 
 from ..errors import InvalidError, UnsupportedError
+from ._model import Model
+
+
+class Piece(NamedTuple):
+    """The `part` of a flattened tensor that one rank releases, from the coordinate `first`."""
+
+    tensor: int
+    part: slice
+    first: int
+    owner: int
+
+    @property
+    def size(self) -> int:
+        return int(self.part.stop - self.part.start)
 
 
 class Ranks:
-    """Those of a DistributedDataParallel model, or else this process alone."""
+    """All processes of torch.distributed, or else this one alone."""
 
-    def __init__(self, model: torch.nn.Module) -> None:
+    def __init__(self, model: Model) -> None:
+        self._device = model.device
         self.rank, self.count = 0, 1
-        if isinstance(model, DistributedDataParallel):
-            self._group = model.process_group
-            self._device = model.device
-            self.rank, self.count = self._group.rank(), self._group.size()
-        if distributed.is_initialized() and distributed.get_world_size() > self.count:
+        if distributed.is_available() and distributed.is_initialized():
+            self.rank, self.count = distributed.get_rank(), distributed.get_world_size()
+        if model.processes() != self.count:
             raise UnsupportedError(
-                "the model is not a DistributedDataParallel over all processes, so several runs "
-                "would each spend the whole budget: wrap the model before make_private"
+                "the model is not shared by all processes, so several runs would each spend the "
+                "whole budget: first wrap it in DistributedDataParallel, or call fully_shard"
             )
 
-    def share_of(self, total: int) -> range:
-        return range(total * self.rank // self.count, total * (self.rank + 1) // self.count)
+    def share_of(self, total: int, rank: int | None = None) -> range:
+        rank = self.rank if rank is None else rank
+        return range(total * rank // self.count, total * (rank + 1) // self.count)
 
-    def _gather(self, value: Any) -> list[Any]:
+    def pieces(self, sizes: Sequence[int]) -> list[Piece]:
+        """They follow the tensors, so the noise is the same for any number of ranks."""
+        shares = [self.share_of(sum(sizes), rank) for rank in range(self.count)]
+        pieces, offset = [], 0
+        for tensor, size in enumerate(sizes):
+            for owner, share in enumerate(shares):
+                first, end = max(share.start, offset), min(share.stop, offset + size)
+                if first < end:
+                    pieces.append(Piece(tensor, slice(first - offset, end - offset), first, owner))
+            offset += size
+        return pieces
+
+    def gather(self, value: Any) -> list[Any]:
         values = [value] * self.count
         if self.count > 1:
-            distributed.all_gather_object(values, value, self._group)
+            # NCCL sends objects through the current device, which model.to() does not set.
+            is_cuda = self._device.type == "cuda"
+            with torch.cuda.device(self._device) if is_cuda else contextlib.nullcontext():
+                distributed.all_gather_object(values, value)
         return values
 
     def require_agreement(self, facts: dict[str, Any]) -> None:
-        for theirs in self._gather(facts):
+        for theirs in self.gather(facts):
             for name in facts:
                 if theirs[name] != facts[name]:
                     raise InvalidError(f"the ranks must all have the same {name}", name)
 
-    def first_ranks(self, value: Any) -> Any:
-        return self._gather(value)[0]
+    def add_up(self, values: torch.Tensor, owner: int) -> None:
+        """The owner's `values` become the total over the ranks, and the others' are undefined."""
+        if self.count > 1:
+            distributed.reduce(values, owner)
 
-    def add_up(self, values: torch.Tensor) -> torch.Tensor:
-        """The total over the ranks, on the same device. It may overwrite `values`."""
-        if self.count == 1:
-            return values
-        total = values.to(self._device)
-        distributed.all_reduce(total, group=self._group)
-        return total.to(values.device)
+    def broadcast(self, values: torch.Tensor, owner: int) -> None:
+        if self.count > 1:
+            distributed.broadcast(values, owner)

@@ -1,7 +1,7 @@
-"""The two places where a rank's float64 sums can become its part of the update."""
+"""The two places where a rank's sums can become its pieces of the update."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import torch
@@ -10,15 +10,37 @@ from .. import _c
 from ..errors import UnsupportedError
 from ..run import Run
 
-Release: TypeAlias = Callable[[torch.Tensor], torch.Tensor]
+TYPES = {
+    torch.float64: _c.Type.FLOAT64,
+    torch.float32: _c.Type.FLOAT32,
+    torch.bfloat16: _c.Type.BFLOAT16,
+    torch.float16: _c.Type.FLOAT16,
+}
+
+Job: TypeAlias = tuple[int, torch.Tensor, torch.Tensor]
+"""The first coordinate, the sums, and the update to fill. Both are flat and contiguous."""
+
+Release: TypeAlias = Callable[[Sequence[Job]], None]
+
+
+def typed(tensor: torch.Tensor) -> tuple[_c.Type, ctypes.c_void_p]:
+    """A contiguous tensor as the library takes it. It must outlast the call that reads it."""
+    return TYPES[tensor.dtype], ctypes.c_void_p(tensor.data_ptr())
 
 
 def on_cpu(run: Run) -> Release:
-    return lambda sums: torch.from_numpy(run.release(sums.cpu().numpy()))
+    def release(jobs: Sequence[Job]) -> None:
+        for first, sums, update in jobs:
+            here = sums.cpu()
+            result = update if update.is_cpu else torch.empty_like(update, device="cpu")
+            _c.run_release(run._handle, first, len(sums), *typed(here), *typed(result))
+            update.copy_(result)
+
+    return release
 
 
-def on_gpu(run: Run, device: torch.device, coordinates: range) -> Release:
-    """It works in place. UnsupportedError says why the device or the plan rules it out."""
+def on_gpu(run: Run, device: torch.device) -> Release:
+    """UnsupportedError says why the device or the plan rules it out."""
     if device.type != "cuda":
         raise UnsupportedError(f"libdpamp has no release for the device {device}")
     try:
@@ -27,10 +49,9 @@ def on_gpu(run: Run, device: torch.device, coordinates: range) -> Release:
         raise UnsupportedError(f"libdpamp-cuda did not load: {absence}") from absence
     handle = cuda.cuda_create(run._handle, device.index)
 
-    def release(sums: torch.Tensor) -> torch.Tensor:
-        address = ctypes.c_void_p(sums.data_ptr())
-        cuda.cuda_queue(handle, coordinates.start, len(sums), _c.Type.FLOAT64, address)
+    def release(jobs: Sequence[Job]) -> None:
+        for first, sums, update in jobs:
+            cuda.cuda_queue_sums(handle, first, len(sums), *typed(sums), *typed(update))
         cuda.cuda_release(handle, ctypes.c_void_p(torch.cuda.current_stream(device).cuda_stream))
-        return sums
 
     return release

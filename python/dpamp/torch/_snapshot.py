@@ -1,41 +1,120 @@
-"""Notices a tensor of a model that changes within a step, and so may have learnt from the batch."""
+"""A pass must leave nothing in the model that a later record, or the saved model, could show."""
+
+from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import nn
 
 from ..errors import UnsupportedError
+from ._trees import leaves
 
 INTEGERS_BY_SIZE = {1: torch.int8, 2: torch.int16, 4: torch.int32}
 
 
+def local(tensor: torch.Tensor) -> torch.Tensor:
+    """This rank's shard of a DTensor, and any other tensor itself."""
+    return tensor.to_local() if hasattr(tensor, "to_local") else tensor
+
+
 def _checksum(tensor: torch.Tensor) -> int | None:
     """It wraps around, since a sum in a wider type would copy the tensor."""
+    tensor = local(tensor.detach())
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_meta:
         return None
     integer = INTEGERS_BY_SIZE.get(tensor.element_size(), torch.int64)
-    bits = tensor.detach().resolve_conj().reshape(-1).view(integer)
-    return int(bits.sum(dtype=integer))
+    return int(tensor.resolve_conj().reshape(-1).contiguous().view(integer).sum(dtype=integer))
 
 
-def _marks(model: nn.Module) -> dict[str, tuple[int | None, ...]]:
+def _version(tensor: torch.Tensor) -> int | None:
+    return None if tensor.is_inference() else tensor._version
+
+
+def _identities(container: Any) -> list[int]:
+    return list(map(id, container.values() if isinstance(container, dict) else container))
+
+
+class Attributes:
+    """Those of some objects, and the contents of the ones that are dicts, lists or sets."""
+
+    def __init__(self, owners: Iterable[object]) -> None:
+        spaces = [vars(owner) for owner in owners]
+        inner = [v for each in spaces for v in each.values() if isinstance(v, dict | list | set)]
+        self._empty = [each for each in inner if not each]
+        self._kept = [
+            (each, dict(each) if isinstance(each, dict) else list(each), _identities(each))
+            for each in spaces + inner
+            if each
+        ]
+
+    def put_back(self) -> bool:
+        """Returns whether any had changed."""
+        changed = [(each, saved) for each, saved, ids in self._kept if _identities(each) != ids]
+        changed += [(each, []) for each in filter(None, self._empty)]
+        for container, saved in changed:
+            container.clear()
+            (container.extend if isinstance(container, list) else container.update)(saved)
+        return bool(changed)
+
+
+class _Mark:
     """A write through `data` shows only in the checksum."""
-    return {
-        name: (id(tensor), None if tensor.is_inference() else tensor._version, _checksum(tensor))
-        for name, tensor in [*model.named_parameters(), *model.named_buffers()]
-    }
+
+    def __init__(self, name: str, tensor: torch.Tensor, is_saved: bool) -> None:
+        self.name, self.tensor, self.is_saved = name, tensor, is_saved
+        self.version, self.checksum = _version(tensor), _checksum(tensor)
+        can_copy = self.checksum is not None and not isinstance(tensor, nn.Parameter)
+        self._copy = tensor.detach().clone() if can_copy else None
+
+    def has_changed(self) -> bool:
+        """It puts back all but a parameter, of which no copy is kept."""
+        has_changed = _checksum(self.tensor) != self.checksum
+        if self._copy is not None and (has_changed or _version(self.tensor) != self.version):
+            has_changed = has_changed or not self.tensor.allclose(self._copy, 0, 0, True)
+            self.tensor.data.copy_(self._copy)
+        self.version = _version(self.tensor)
+        return has_changed
 
 
 class Snapshot:
-    """Of a model's parameters, frozen or not, and its buffers."""
+    """Of a model at a step's start. It puts back what is scratch, and refuses what is saved."""
 
     def __init__(self, model: nn.Module) -> None:
-        self._model = model
-        self._marks = _marks(model)
+        modules = dict(model.named_modules())
+        self._modules = list(modules.values())
+        self._attributes = Attributes(self._modules)
+        self._places: list[tuple[str, dict[str, Any], str, torch.Tensor]] = []
+        marks: dict[int, _Mark] = {}
+        for prefix, module in modules.items():
+            for space in module._parameters, module._buffers, vars(module):
+                for key, value in space.items():
+                    name = f"{prefix}.{key}".lstrip(".")
+                    is_saved = space is not vars(module)
+                    is_saved &= key not in module._non_persistent_buffers_set
+                    if is_saved and value is not None:
+                        self._places.append((name, space, key, value))
+                    if key not in ("_parameters", "_buffers", "_modules"):
+                        for _, leaf in leaves(value) if value is not None else ():
+                            if isinstance(leaf, torch.Tensor) and id(leaf) not in marks:
+                                marks[id(leaf)] = _Mark(name, leaf, is_saved)
+        self._marks = list(marks.values())
 
-    def refuse_changes(self) -> None:
-        for name, mark in _marks(self._model).items():
-            if mark != self._marks.get(name):
-                raise UnsupportedError(
-                    f"{name} changed between the draw of a batch and its step, and so may hold "
-                    "data without noise: change it only after optimizer.step(), and not by the data"
-                )
+    def after_pass(self) -> None:
+        faults = [name for name, space, key, value in self._places if space.get(key) is not value]
+        modes = [module.training for module in self._modules]
+        if self._attributes.put_back():
+            for module, mode in zip(self._modules, modes, strict=True):
+                module.training = mode  # A loop may call model.train() after it has drawn.
+        touched = [mark for mark in self._marks if _version(mark.tensor) != mark.version]
+        self._refuse(faults + [m.name for m in touched if m.has_changed() and m.is_saved])
+
+    def after_step(self) -> None:
+        """It reads every tensor. What it finds may have passed between records."""
+        self._refuse([mark.name for mark in self._marks if mark.has_changed()])
+
+    def _refuse(self, names: list[str]) -> None:
+        if names:
+            raise UnsupportedError(
+                f"{names[0]} changed within a step, and so may hold data without noise: change it "
+                "only once the optimizer has stepped, and not by the data"
+            )
