@@ -36,7 +36,7 @@ typedef struct segment {
 
 typedef struct curve_job {
     dpi_engine *engine;
-    double delta;
+    dpi_curve_aim aim;
     double failure; /* of each point's test in each direction, and of the tails' */
     double epsilons[POINTS];
     double bounds[2][POINTS];
@@ -56,7 +56,7 @@ static double epsilon_of_range(const dpi_model *model, double delta, double leas
 static void place_points(curve_job *state, double floor) {
     const dpi_model *model = &state->engine->source.model;
     const double middle =
-        epsilon_of_range(model, state->delta / 10, 1e-4, DPI_MAX_CHORD_EPSILON / 2);
+        epsilon_of_range(model, state->aim.delta / 10, 1e-4, DPI_MAX_CHORD_EPSILON / 2);
     const double last = epsilon_of_range(model, floor / 10, 1.1 * middle,
                                          fmin(8 * middle, DPI_MAX_CHORD_EPSILON - 1));
     for (int i = 0; i < POINTS; i++) {
@@ -111,6 +111,13 @@ static double estimate_at(const curve_job *state, int point) {
                 mean_at(state, DPAMP_DIRECTION_ADD, point));
 }
 
+static double weight_at(dpi_curve_aim aim, double bound) {
+    if (aim.is_brief) {
+        return bound < aim.delta / 300 ? 0.1 : bound < aim.delta / 2 ? 4 : 0.5;
+    }
+    return bound < aim.delta / 30 ? 0.1 : bound < 30 * aim.delta ? 2 : 1;
+}
+
 /* About the share of epsilon that more samples could gain, where this direction is the larger.
  * Delta moves some 1 - log(delta) times as fast, and counts for more near the one asked for. */
 static double gain_of(const curve_job *state, const segment *part) {
@@ -121,8 +128,7 @@ static double gain_of(const curve_job *state, const segment *part) {
             double least =
                 estimate_at(state, i) + state->estimators[part->direction][i].normal.floor;
             double gap = log(bound / fmax(least, bound / M_E));
-            double weight = bound < state->delta / 30 ? 0.1 : bound < 30 * state->delta ? 2 : 1;
-            most = fmax(most, weight * gap / (1 - log(bound)));
+            most = fmax(most, weight_at(state->aim, bound) * gap / (1 - log(bound)));
         }
     }
     return most;
@@ -215,12 +221,12 @@ static double estimated_epsilon(const curve_job *state) {
     for (int i = 1; i < SAMPLED; i++) {
         const double before = estimate_at(state, i - 1);
         const double here = estimate_at(state, i);
-        if (here <= state->delta) {
-            bool crosses = before > state->delta && here > 0;
-            return crosses
-                       ? state->epsilons[i - 1] +
-                             state->epsilons[1] * log(before / state->delta) / log(before / here)
-                       : 0;
+        if (here <= state->aim.delta) {
+            bool crosses = before > state->aim.delta && here > 0;
+            return crosses ? state->epsilons[i - 1] + state->epsilons[1] *
+                                                          log(before / state->aim.delta) /
+                                                          log(before / here)
+                           : 0;
         }
     }
     return 0;
@@ -238,7 +244,8 @@ static double first_loose_delta(const curve_job *state) {
 }
 
 static dpamp_status certify(curve_job *state, dpi_curve *curve) {
-    *curve = (dpi_curve){.failure = fmin(DPI_FAILURE_SHARE * state->delta, MOST_FAILURE)};
+    *curve = (dpi_curve){.failure = fmin(DPI_FAILURE_SHARE * state->aim.delta, MOST_FAILURE),
+                         .is_brief = state->aim.is_brief};
     state->failure = curve->failure / (2 * SAMPLED + 2);
     dpi_model_use_normals(&state->engine->source.model, 100 * curve->failure, PLAIN_REACH);
     place_points(state, curve->failure);
@@ -260,14 +267,14 @@ static dpamp_status certify(curve_job *state, dpi_curve *curve) {
 }
 
 dpamp_status dpi_montecarlo_curve(const dpi_settings *settings, const dpamp_plan *plan,
-                                  double delta, dpi_curve *curve, double *estimate) {
+                                  dpi_curve_aim aim, dpi_curve *curve, double *estimate) {
     curve_job *state = DPI_NEW(curve_job, 1);
     if (state == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
     dpi_engine engine;
     state->engine = &engine;
-    state->delta = delta;
+    state->aim = aim;
     dpamp_status status = dpi_engine_prepare(&engine, settings, plan);
     if (status == DPAMP_OK) {
         status = certify(state, curve);

@@ -5,9 +5,14 @@
 #include "ledger/query.h"
 #include "plan/plan.h"
 
-/* The curve is tightest near `delta`. `estimate` is the epsilon at which the samples' means meet
- * that delta, or 0 if they do not show it. */
+typedef struct dpi_curve_aim {
+    double delta;  /* near which the curve is tightest */
+    bool is_brief; /* a certificate covers that delta, and the few samples go just below it */
+} dpi_curve_aim;
+
+/* `estimate` is the epsilon at which the samples' means meet the aim's delta, or 0 if they do not
+ * show it. */
 dpamp_status dpi_montecarlo_curve(const dpi_settings *settings, const dpamp_plan *plan,
-                                  double delta, dpi_curve *curve, double *estimate);
+                                  dpi_curve_aim aim, dpi_curve *curve, double *estimate);
 
 #endif

@@ -13,5 +13,5 @@ bool dpi_plans_have_same_curve(const dpamp_plan *a, const dpamp_plan *b) {
 }
 
 bool dpamp_plan_has_curve(const dpamp_plan *plan) {
-    return plan != NULL && plan->curve != NULL;
+    return plan != NULL && plan->curve != NULL && !plan->curve->is_brief;
 }

@@ -15,6 +15,7 @@ typedef struct dpi_curve {
     double failure; /* the chance that any point is wrong, which each delta includes */
     uint64_t samples;
     double loose_below; /* a smaller delta may be far above the truth */
+    bool is_brief;      /* drawn with a certificate, and tight only near its delta */
     int64_t count;
     dpi_point points[DPI_MAX_CURVE_POINTS];
 } dpi_curve;

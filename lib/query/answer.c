@@ -111,7 +111,7 @@ dpamp_status dpamp_calibrate(const dpamp_accountant *accountant, const dpamp_pla
     own.method = found.method;
 
     dpamp_plan *created = NULL;
-    DPI_TRY(dpi_plan_calibrated(plan, found.sigma, own, &created));
+    DPI_TRY(dpi_record_calibration(&settings, plan, own, &found, &created));
     dpamp_status status = result != NULL ? dpi_result_copy(&found, result) : DPAMP_OK;
     if (status != DPAMP_OK) {
         dpamp_plan_free(created);
@@ -143,6 +143,12 @@ static dpamp_status bound_as_calibrated(dpi_settings settings, const dpi_subject
     return DPAMP_OK;
 }
 
+/* A run is asked after each of its steps, and samples could only cover the whole run again. */
+static bool is_recorded_part(const dpi_settings *settings, const dpi_subject *subject) {
+    return settings->method == DPAMP_METHOD_AUTO && subject->plan->curve != NULL &&
+           subject->steps < dpamp_plan_steps(subject->plan);
+}
+
 /* Samples cover a plan alone, so after other spending the plan enters as in the ledger. */
 static dpamp_status find_guarantee(const dpi_settings *settings, const dpi_subject *subject,
                                    dpi_query query, dpamp_result *result) {
@@ -150,7 +156,8 @@ static dpamp_status find_guarantee(const dpi_settings *settings, const dpi_subje
     if (wants_sampling && dpi_plan_chain(subject->plan) > 1) {
         return dpi_bound_chain(settings, subject, query, result);
     }
-    if (wants_sampling && !dpi_subject_has_entries(subject)) {
+    if (wants_sampling && !dpi_subject_has_entries(subject) &&
+        !is_recorded_part(settings, subject)) {
         DPI_TRY(sample_plan(settings, subject->plan, query, result));
         if (dpi_is_charged_for_later_steps(subject)) {
             result->is_loose = true;

@@ -1,9 +1,17 @@
 #include "query/certify_curve.h"
 
+#include "base/limits.h"
 #include "montecarlo/curve.h"
+#include "query/chain.h"
+
+#include <math.h>
 
 /* For a plan that records no guarantee. */
 static const double USUAL_DELTA = 1e-6;
+
+/* A brief curve's work, as a share of its certificate's, and at least as a share of the budget. */
+static const double BRIEF_SHARE = 0.5;
+static const double LEAST_BRIEF_SHARE = 0.002;
 
 dpamp_status dpi_check_curve_method(const dpi_settings *settings, const dpamp_plan *plan) {
     const dpamp_method method = settings->method;
@@ -19,17 +27,17 @@ dpamp_status dpi_check_curve_method(const dpi_settings *settings, const dpamp_pl
 
 static bool wants_curve(const dpi_settings *settings, const dpamp_plan *plan) {
     bool is_asked = settings->method == DPAMP_METHOD_MONTE_CARLO ||
-                    (settings->method == DPAMP_METHOD_AUTO && plan->curve == NULL);
+                    (settings->method == DPAMP_METHOD_AUTO && !dpamp_plan_has_curve(plan));
     return is_asked && dpi_plan_needs_sampling(plan) && !dpi_plan_reveals_counts(plan);
 }
 
 /* A plan that sampling does not cover keeps its fallback, unless sampling was asked for by name. */
-static dpamp_status add_curve(const dpi_settings *settings, dpamp_plan *plan, double delta,
+static dpamp_status add_curve(const dpi_settings *settings, dpamp_plan *plan, dpi_curve_aim aim,
                               double *estimate) {
     dpi_curve curve;
     dpamp_plan one_record = *plan;
     one_record.people = (dpi_people){0};
-    dpamp_status status = dpi_montecarlo_curve(settings, &one_record, delta, &curve, estimate);
+    dpamp_status status = dpi_montecarlo_curve(settings, &one_record, aim, &curve, estimate);
     *estimate = dpi_plan_chain(plan) == 1 ? *estimate : 0;
     if (status == DPAMP_UNSUPPORTED || status == DPAMP_OVER_LIMIT) {
         return settings->method == DPAMP_METHOD_AUTO ? DPAMP_OK : status;
@@ -48,8 +56,9 @@ dpamp_status dpi_certify_curve(const dpi_settings *settings, const dpamp_plan *p
     dpamp_plan *copy = NULL;
     DPI_TRY(dpamp_plan_copy(plan, &copy));
     *estimate = 0;
-    dpamp_status status =
-        wants_curve(settings, plan) ? add_curve(settings, copy, delta, estimate) : DPAMP_OK;
+    dpamp_status status = wants_curve(settings, plan)
+                              ? add_curve(settings, copy, (dpi_curve_aim){.delta = delta}, estimate)
+                              : DPAMP_OK;
     if (status != DPAMP_OK) {
         dpamp_plan_free(copy);
         return status;
@@ -66,6 +75,35 @@ dpamp_status dpamp_certify_curve(const dpamp_accountant *accountant, const dpamp
     dpi_settings settings = dpi_accountant_settings(accountant);
     double estimate = 0;
     return dpi_certify_curve(&settings, plan, delta, certified, &estimate);
+}
+
+/* It takes a share of what the certificate took, whatever that left of the limits. */
+static dpamp_status add_brief_curve(dpi_settings settings, const dpamp_result *result,
+                                    dpamp_plan *plan) {
+    const double least = LEAST_BRIEF_SHARE * dpi_context_operations(&settings.context);
+    settings.context.work = fmax(BRIEF_SHARE * result->operations, least) / DPI_DEFAULT_OPERATIONS;
+    settings.max_samples = (uint64_t)ceil(BRIEF_SHARE * (double)settings.max_samples);
+    settings.method = DPAMP_METHOD_AUTO;
+    const dpi_query budget = {DPI_FIND_SIGMA, plan->guarantee.epsilon, plan->guarantee.delta, 0};
+    const double delta = dpi_chain_share(budget, dpi_plan_chain(plan)).delta;
+    double estimate = 0;
+    return add_curve(&settings, plan, (dpi_curve_aim){fmax(delta, DPI_MIN_DELTA), true}, &estimate);
+}
+
+dpamp_status dpi_record_calibration(const dpi_settings *settings, const dpamp_plan *plan,
+                                    dpi_guarantee guarantee, const dpamp_result *result,
+                                    dpamp_plan **calibrated) {
+    dpamp_plan *created = NULL;
+    DPI_TRY(dpi_plan_calibrated(plan, result->sigma, guarantee, &created));
+    const bool wants_one =
+        guarantee.method == DPAMP_METHOD_MONTE_CARLO && dpi_plan_is_certified(created);
+    dpamp_status status = wants_one ? add_brief_curve(*settings, result, created) : DPAMP_OK;
+    if (status != DPAMP_OK) {
+        dpamp_plan_free(created);
+        return status;
+    }
+    *calibrated = created;
+    return DPAMP_OK;
 }
 
 dpi_subject dpi_subject_as_spent(const dpamp_accountant *ledger, const dpamp_plan *plan,

@@ -16,4 +16,11 @@ dpamp_status dpi_certify_curve(const dpi_settings *settings, const dpamp_plan *p
 dpi_subject dpi_subject_as_spent(const dpamp_accountant *ledger, const dpamp_plan *plan,
                                  dpi_entry *run);
 
+/* A copy of the plan with the result's sigma and the guarantee. One that Monte Carlo accounting
+ * certified also gets a brief curve, so that its ledger is tight at other deltas with no samples.
+ */
+dpamp_status dpi_record_calibration(const dpi_settings *settings, const dpamp_plan *plan,
+                                    dpi_guarantee guarantee, const dpamp_result *result,
+                                    dpamp_plan **calibrated);
+
 #endif

@@ -10,8 +10,11 @@
 
 /* A guarantee (e, d) for each of n links gives (n e, d (1 + exp(e) + ... + exp((n - 1) e))). The
  * margins cover a few roundings, and the exponent's own. */
-static dpi_query share_of(dpi_query budget, double links) {
-    double epsilon = budget.epsilon / links * (1 - 4 * DPI_ROUND_OFF);
+dpi_query dpi_chain_share(dpi_query budget, uint64_t links) {
+    if (links == 1) {
+        return budget;
+    }
+    double epsilon = budget.epsilon / (double)links * (1 - 4 * DPI_ROUND_OFF);
     double growth = expm1(budget.epsilon) / expm1(epsilon);
     double margin = 1 + 16 * (1 + budget.epsilon) * DPI_ROUND_OFF;
     return (dpi_query){DPI_FIND_SIGMA, epsilon, budget.delta / (growth * margin), 0};
@@ -19,7 +22,7 @@ static dpi_query share_of(dpi_query budget, double links) {
 
 static dpamp_status certify_share(const dpi_settings *settings, const dpamp_plan *plan,
                                   dpi_query budget, dpamp_result *result) {
-    dpi_query share = share_of(budget, (double)dpi_plan_chain(plan));
+    dpi_query share = dpi_chain_share(budget, dpi_plan_chain(plan));
     if (dpi_query_check(share) != DPAMP_OK) {
         return DPI_FAIL(DPAMP_INACCURATE, "epsilon",
                         "one record's share of the budget is too small to certify");

@@ -58,7 +58,8 @@ START_TEST(a_curve_and_its_repeats_lie_just_above_the_truth) {
     dpi_settings settings = dpi_accountant_settings(accountant);
     dpi_curve curve;
     double estimate = 0;
-    ASSERT_OK(dpi_montecarlo_curve(&settings, plan, 1e-3, &curve, &estimate));
+    ASSERT_OK(
+        dpi_montecarlo_curve(&settings, plan, (dpi_curve_aim){.delta = 1e-3}, &curve, &estimate));
     ck_assert_uint_le(curve.samples, 400000);
     for (const dpi_point *point = curve.points; point < curve.points + curve.count; point += 3) {
         dpamp_result *truth = NULL;

@@ -221,7 +221,8 @@ START_TEST(a_curve_reaches_far_below_one_over_its_samples) {
     settings.max_samples = 200000;
     dpi_curve curve;
     double estimate = 0;
-    ASSERT_OK(dpi_montecarlo_curve(&settings, plan, 1e-9, &curve, &estimate));
+    ASSERT_OK(
+        dpi_montecarlo_curve(&settings, plan, (dpi_curve_aim){.delta = 1e-9}, &curve, &estimate));
     for (const dpi_point *point = curve.points; point < curve.points + curve.count; point += 6) {
         dpamp_result *truth = NULL;
         ASSERT_OK(dpamp_delta(NULL, plan, point->epsilon, &truth));
