@@ -38,6 +38,16 @@ static double table_work(const dpi_model *model, const dpi_estimator *estimator,
     return scorer.scoring->products(&scorer) * (0.1 * slowdown + 8 * in_logs);
 }
 
+/* Draws share a table, unless each gathers a long block of its own. */
+static double draws_work(const dpi_model *model, double table, double draws) {
+    const dpi_scoring *scoring = model->plan->schedule->scoring;
+    const dpi_shape *shape = &model->plan->shape;
+    if (scoring->lattice == NULL || scoring->lattice(shape).pinned_blocks == 0) {
+        return 2 * table * ceil(draws / DPI_DRAWS_AT_ONCE);
+    }
+    return draws * pass_work(model) * (0.8 + 0.2 * (double)shape->participations);
+}
+
 static double columns_work(const dpi_model *model, double schedules) {
     const dpi_shape *shape = &model->plan->shape;
     double held = schedules * shape->rate * (double)shape->steps;
@@ -59,11 +69,13 @@ double dpi_sample_work(const dpi_model *model, const dpi_estimator *estimator) {
     const double counts = dpi_model_has_dummies(model) ? 6 * steps : 0;
     double total = normals + score + (estimator->normal.shift > 0 ? normals + 0.3 * steps : counts);
     if (removes && estimator->order > 0) {
-        total += 1.5 * (score + filter) + 2 * table * ceil(estimator->order / DPI_DRAWS_AT_ONCE);
+        total += 1.5 * (score + filter) + draws_work(model, table, estimator->order);
     }
     if (removes) {
         return total + columns_work(model, estimator->order + 1);
     }
     bool draws = model->most_cross > 0 && !estimator->is_for_tails;
-    return total + (draws ? 2 * table + columns_work(model, DPI_CROSS_DRAWS) : FOR_EACH_SCHEDULE);
+    return total +
+           (draws ? draws_work(model, table, DPI_CROSS_DRAWS) + columns_work(model, DPI_CROSS_DRAWS)
+                  : FOR_EACH_SCHEDULE);
 }

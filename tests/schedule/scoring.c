@@ -1,4 +1,5 @@
 /* Scores, tilted draws, marginals and range bounds against sums over every set of 12 steps. */
+#include "schedule/scoring/lattice.h"
 #include "schedule/scoring/scoring_kernel.h"
 #include "support/frequencies.h"
 #include "support/schedule_law.h"
@@ -153,6 +154,71 @@ START_TEST(scores_of_floats_are_within_the_weights_error) {
 END_TEST
 
 /* Far from a drawn step, a tilt's exponents are this small. */
+enum {
+    CYCLE = 150
+};
+
+/* K times the sum over the schedules of a cycle: each step in turn is held, and cuts it open. */
+static double sum_round_the_cycle(const dpi_shape *shape, const double *weights) {
+    const int gap = (int)shape->separation;
+    double total = 0;
+    for (int held = 0; held < CYCLE; held++) {
+        double ending[CYCLE] = {weights[held]};
+        for (uint64_t rank = 1; rank < shape->participations; rank++) {
+            double before[CYCLE];
+            double sum = 0;
+            memcpy(before, ending, sizeof before);
+            for (int at = 0; at < CYCLE; at++) {
+                sum += at >= gap ? before[at - gap] : 0;
+                ending[at] = sum * weights[(held + at) % CYCLE];
+            }
+        }
+        for (int at = 0; at <= CYCLE - gap; at++) {
+            total += ending[at];
+        }
+    }
+    return total;
+}
+
+/* Participations and separation. From the fourth on, the blocks need several middles. */
+static const uint64_t CYCLES[][2] = {{1, 40}, {2, 30}, {5, 20}, {2, 65}, {3, 44}, {4, 33}};
+
+START_TEST(sweeps_round_a_long_cycle_match_a_plain_recurrence) {
+    static dpi_lanes exponents[CYCLE];
+    static dpi_lanes weights[CYCLE];
+    const uint64_t count = CYCLES[_i / 2][0];
+    const double centre = _i % 2 * 800;
+    set_up(0);
+    ASSERT_OK(dpi_schedule_find("minsep-allocation-wrap", &state.schedule));
+    const dpi_shape shape = {CYCLE, 1, (double)count / CYCLE, count, CYCLES[_i / 2][1], true, 0};
+    dpi_scorer scorer = {state.schedule->scoring, &shape, .weights.first = weights};
+    const dpi_lattice lattice = scorer.scoring->lattice(&shape);
+    ck_assert(dpi_lattice_sweeps(&scorer, &lattice));
+    scorer.cells = aligned_alloc(64, scorer.scoring->cells(&scorer, false) * sizeof(dpi_lanes));
+    double plain[DPI_LANES + 1][CYCLE];
+    for (int step = 0; step < CYCLE; step++) {
+        for (int lane = 0; lane < DPI_LANES; lane++) {
+            const double exponent = 6 * dpi_stream_uniform(&state.stream) - 3;
+            exponents[step].at[lane] = centre + exponent;
+            plain[lane][step] = exp(exponent);
+        }
+        plain[DPI_LANES][step] = 1;
+    }
+    const double schedules = sum_round_the_cycle(&shape, plain[DPI_LANES]);
+    for (int isa = 0; isa <= (int)dpi_best_isa(); isa++) {
+        double scores[DPI_LANES];
+        scorer.isa = (dpi_isa)isa;
+        dpi_score(&scorer, doubles(exponents), NULL, scores);
+        ck_assert(scorer.in_logs == (centre > 0));
+        for (int lane = 0; lane < DPI_LANES; lane++) {
+            double exact = log(sum_round_the_cycle(&shape, plain[lane]) / schedules);
+            ASSERT_BETWEEN(scores[lane] - centre * (double)count - exact, -1e-9, 1e-9);
+        }
+    }
+    free(scorer.cells);
+}
+END_TEST
+
 START_TEST(tiny_exponents_need_no_logarithms) {
     dpi_single_lanes singles[STEPS];
     double scores[DPI_LANES];
@@ -378,6 +444,8 @@ START_TEST(range_bounds_are_tight_where_exact_meetings_dominate) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, sweeps_round_a_long_cycle_match_a_plain_recurrence, 0,
+                        2 * COUNT_OF(CYCLES));
     tcase_add_loop_test(tests, scores_match_enumeration, 0, COUNT_OF(cases));
     tcase_add_loop_test(tests, scores_of_floats_are_within_the_weights_error, 0, COUNT_OF(cases));
     tcase_add_loop_test(tests, each_float_weight_is_within_its_error, 0, (int)dpi_best_isa() + 1);

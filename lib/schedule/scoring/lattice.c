@@ -24,13 +24,32 @@ uint64_t dpi_lattice_cells(const dpi_scorer *scorer, bool draws) {
     uint64_t ranks = scorer->shape->participations;
     uint64_t length = segment_columns(scorer, &lattice);
     return lattice.blocks +
-           (draws ? scorer->shape->steps + ranks * (length + 2 + lattice.spare / length) : ranks);
+           (draws ? scorer->shape->steps + ranks * (length + 2 + lattice.spare / length)
+                  : ranks + lattice.pinned_blocks);
+}
+
+static double table_products(const dpi_scorer *scorer, const dpi_lattice *lattice) {
+    return (double)scorer->shape->participations * ((double)lattice->spare + 1);
+}
+
+/* A sweep's products stay in memory, and so count twice. */
+static double sweep_products(const dpi_scorer *scorer, const dpi_lattice *lattice) {
+    const double ranks = (double)scorer->shape->participations;
+    const double blocks = (double)lattice->pinned_blocks;
+    const double spare = (double)lattice->spare;
+    return ranks * ((ranks - 1) * (blocks + ceil(blocks / (spare + 1)) * spare) + 4 * blocks);
+}
+
+bool dpi_lattice_sweeps(const dpi_scorer *scorer, const dpi_lattice *lattice) {
+    return sweep_products(scorer, lattice) <
+           (double)lattice->pinned_blocks * table_products(scorer, lattice);
 }
 
 double dpi_lattice_products(const dpi_scorer *scorer) {
-    dpi_lattice lattice = lattice_of(scorer);
-    return (double)lattice.blocks * (double)scorer->shape->participations *
-           ((double)lattice.spare + 1);
+    const dpi_lattice lattice = lattice_of(scorer);
+    const double table = table_products(scorer, &lattice);
+    return (double)(lattice.blocks - lattice.pinned_blocks) * table +
+           fmin(sweep_products(scorer, &lattice), (double)lattice.pinned_blocks * table);
 }
 
 double dpi_lattice_log_rarity(const dpi_scorer *scorer) {

@@ -8,6 +8,10 @@ uint64_t dpi_lattice_cells(const dpi_scorer *scorer, bool draws);
 
 double dpi_lattice_products(const dpi_scorer *scorer);
 
+/* Whether the pinned blocks' totals are quicker by sweeps that they share, in O(K^2 T), than by a
+ * table each, in O(b K T). */
+bool dpi_lattice_sweeps(const dpi_scorer *scorer, const dpi_lattice *lattice);
+
 /* The logarithm of the number of schedules. */
 double dpi_lattice_log_rarity(const dpi_scorer *scorer);
 

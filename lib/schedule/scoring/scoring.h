@@ -10,7 +10,7 @@
  * r + stride (i gap + j_i), where 0 <= j_0 <= j_1 <= ... <= spare. */
 typedef struct dpi_lattice {
     uint64_t blocks;
-    uint64_t pinned_blocks; /* the first blocks, in which j_0 is 0 */
+    uint64_t pinned_blocks; /* the first blocks, in which j_0 is 0: the stride is then 1 */
     uint64_t stride;
     uint64_t gap;
     uint64_t spare;

@@ -1,5 +1,8 @@
 #include "schedule/scoring/scoring_kernel.h"
 
+#include "numeric/arithmetic.h"
+#include "schedule/scoring/lattice.h"
+
 #include <math.h>
 #include <sleef.h>
 #include <string.h>
@@ -179,11 +182,89 @@ void DPI_KERNEL(dpi_lattice_table)(const dpi_scorer *scorer, const dpi_lattice *
     }
 }
 
+/* Runs of steps that move away from one point of a lattice, whose stride is 1: forwards, or else
+ * backwards. The i-th step of a run lies i gap + x_i from `start`, where the x_i never fall. */
+typedef struct sweep {
+    dpi_rows weights;
+    uint64_t start;
+    bool is_backward;
+    uint64_t gap;
+    uint64_t ranks;
+    dpi_lanes *sums; /* the i-th is over the runs of i steps so far, and the first is their unit */
+} sweep;
+
+SPECIALISED void begin_sweep(bool in_logs, const sweep *runs, double unit) {
+    fill(in_logs, unit, 1, runs->sums);
+    fill(in_logs, 0, runs->ranks, runs->sums + 1);
+}
+
+/* Takes in the runs whose last x is `column`. */
+SPECIALISED void extend_sweep(bool in_logs, const sweep *runs, uint64_t column) {
+    dpi_vector shorter[DPI_PARTS];
+    DPI_EACH_PART {
+        shorter[part] = dpi_lanes_get(runs->sums, part);
+    }
+    for (uint64_t rank = 0; rank < runs->ranks; rank++) {
+        const uint64_t distance = rank * runs->gap + column;
+        const uint64_t step = runs->is_backward ? runs->start - distance : runs->start + distance;
+        dpi_lanes *sum = runs->sums + rank + 1;
+        DPI_EACH_PART {
+            shorter[part] = times_plus(in_logs, dpi_rows_get(runs->weights, step, part),
+                                       shorter[part], dpi_lanes_get(sum, part));
+            dpi_lanes_set(sum, part, shorter[part]);
+        }
+    }
+}
+
+/* With x_i = r + j_i, a schedule of pinned block r has r = x_0 <= ... <= x_{K-1} <= r + spare. All
+ * the blocks from `first` to `middle` have x = `middle` in that window. Those of their schedules
+ * with `split` later steps up to it are a run backwards from it, times a run forwards. */
+SPECIALISED void add_split_totals(bool in_logs, const dpi_scorer *scorer,
+                                  const dpi_lattice *lattice, uint64_t first, uint64_t split,
+                                  double unit) {
+    const uint64_t middle = dpi_smaller(first + lattice->spare, lattice->pinned_blocks - 1);
+    const uint64_t ranks = scorer->shape->participations;
+    dpi_lanes *earlier = scorer->cells + lattice->blocks + ranks;
+    sweep runs = {scorer->weights, split * lattice->gap + middle,  true, lattice->gap,
+                  split,           scorer->cells + lattice->blocks};
+    begin_sweep(in_logs, &runs, 1);
+    for (uint64_t column = 0; column <= middle - first; column++) {
+        extend_sweep(in_logs, &runs, column);
+        DPI_EACH_PART {
+            dpi_lanes_set(&earlier[column], part,
+                          times(in_logs, dpi_rows_get(runs.weights, middle - column, part),
+                                dpi_lanes_get(&runs.sums[split], part)));
+        }
+    }
+    runs.start += lattice->gap + 1;
+    runs.is_backward = false;
+    runs.ranks = ranks - 1 - split;
+    begin_sweep(in_logs, &runs, unit);
+    for (uint64_t block = first, column = 0; block <= middle; block++) {
+        for (; runs.ranks > 0 && middle + column < block + lattice->spare; column++) {
+            extend_sweep(in_logs, &runs, column);
+        }
+        DPI_EACH_PART {
+            dpi_lanes_set(&scorer->cells[block], part,
+                          times_plus(in_logs, dpi_lanes_get(&earlier[middle - block], part),
+                                     dpi_lanes_get(&runs.sums[runs.ranks], part),
+                                     dpi_lanes_get(&scorer->cells[block], part)));
+        }
+    }
+}
+
 /* A block's table starts with its total, and the next block's writes over the rest. */
 SPECIALISED void lattice_totals(bool in_logs, bool is_single, dpi_scorer scorer,
                                 dpi_lattice lattice, double unit) {
     scorer.weights.is_single = is_single;
-    for (uint64_t block = 0; block < lattice.blocks; block++) {
+    const uint64_t swept = dpi_lattice_sweeps(&scorer, &lattice) ? lattice.pinned_blocks : 0;
+    fill(in_logs, 0, swept, scorer.cells);
+    for (uint64_t first = 0; first < swept; first += lattice.spare + 1) {
+        for (uint64_t split = 0; split < scorer.shape->participations; split++) {
+            add_split_totals(in_logs, &scorer, &lattice, first, split, unit);
+        }
+    }
+    for (uint64_t block = swept; block < lattice.blocks; block++) {
         dpi_columns columns = {.weights = dpi_rows_from(scorer.weights, block),
                                .unit = unit,
                                .is_pinned = block < lattice.pinned_blocks,

@@ -28,7 +28,8 @@ typedef struct dpi_columns {
 DPI_DECLARE_KERNEL(void, dpi_lattice_table, const dpi_scorer *scorer, const dpi_lattice *lattice,
                    const dpi_columns *columns);
 
-/* Writes each block's cell (0, 0) to the scorer's first cells, and spoils the next K - 1. */
+/* Writes each block's cell (0, 0) to the scorer's first cells, and spoils the next K and one
+ * more for each pinned block. */
 DPI_DECLARE_KERNEL(void, dpi_lattice_totals, const dpi_scorer *scorer, const dpi_lattice *lattice,
                    double unit);
 
