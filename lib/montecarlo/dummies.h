@@ -9,7 +9,7 @@
 
 enum {
     DPI_MOST_DUMMY_POWERS = 65,
-    DPI_DUMMY_GUIDES = 4096
+    DPI_DUMMY_GUIDES = 1024
 };
 
 typedef struct dpi_dummies {

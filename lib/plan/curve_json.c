@@ -24,14 +24,17 @@ static dpamp_status read_point(const dpi_json *pair, dpi_curve *curve) {
 
 static dpamp_status read_values(dpi_json *object, dpi_curve *curve) {
     dpi_json *points = NULL;
-    DPI_TRY(dpi_json_check_keys(object,
-                                (const char *const[]){"failure_probability", "samples",
-                                                      "loose_below", "points", "checksum", NULL}));
+    DPI_TRY(dpi_json_check_keys(object, (const char *const[]){"failure_probability", "samples",
+                                                              "loose_below", "brief", "points",
+                                                              "checksum", NULL}));
     DPI_TRY(dpi_json_number(object, "failure_probability", &curve->failure));
     DPI_TRY(dpi_check_range("failure_probability", curve->failure, LEAST_FAILURE, 1));
     DPI_TRY(dpi_json_count(object, "samples", &curve->samples));
     DPI_TRY(dpi_json_number(object, "loose_below", &curve->loose_below));
     DPI_TRY(dpi_check_range("loose_below", curve->loose_below, 0, 1));
+    if (dpi_json_has(object, "brief")) {
+        DPI_TRY(dpi_json_bool(object, "brief", &curve->is_brief));
+    }
     DPI_TRY(dpi_json_array(object, "points", &points));
     DPI_TRY(dpi_check_count("points", dpi_json_length(points), 1, DPI_MAX_CURVE_POINTS));
     for (size_t i = 0; i < dpi_json_length(points); i++) {
@@ -75,6 +78,9 @@ dpamp_status dpi_curve_put(dpi_json *plan_object, const dpamp_plan *plan) {
     DPI_TRY(dpi_json_put(object, "failure_probability", dpi_json_from_number(curve->failure)));
     DPI_TRY(dpi_json_put(object, "samples", dpi_json_from_count(curve->samples)));
     DPI_TRY(dpi_json_put(object, "loose_below", dpi_json_from_number(curve->loose_below)));
+    if (curve->is_brief) {
+        DPI_TRY(dpi_json_put(object, "brief", dpi_json_from_bool(true)));
+    }
     dpi_json *points = dpi_json_new_array();
     DPI_TRY(dpi_json_put(object, "points", points));
     for (const dpi_point *point = curve->points; point < curve->points + curve->count; point++) {

@@ -94,6 +94,7 @@ START_TEST(a_ledger_takes_the_best_of_the_curve_and_the_point) {
     ck_assert(memcmp(certified->hash, calibrated->hash, sizeof plan->hash) == 0);
     ASSERT_BETWEEN(after_runs(certified, 1, 1e-4).epsilon, 1.8, 2);
     dpamp_result by_curve = after_runs(certified, 4, 1e-3);
+    ASSERT_OK(dpi_plan_set_curve(calibrated, NULL));
     ASSERT_BETWEEN(by_curve.epsilon, 2, 0.6 * after_runs(calibrated, 4, 1e-3).epsilon);
     ck_assert(by_curve.kind == DPAMP_KIND_CERTIFICATE && !by_curve.is_loose);
     ASSERT_BETWEEN(by_curve.failure_probability - 4 * 0.03e-4, 3.99e-12, 4.01e-12);
@@ -104,6 +105,49 @@ START_TEST(a_ledger_takes_the_best_of_the_curve_and_the_point) {
     dpamp_plan_free(certified);
     dpamp_plan_free(calibrated);
     dpamp_plan_free(plan);
+}
+END_TEST
+
+static double epsilon_after(const dpamp_plan *plan, uint64_t steps, double delta, uint64_t seed) {
+    dpamp_accountant *accountant = seeded(seed, 200000, 1);
+    dpamp_result *result = NULL;
+    ASSERT_OK(dpamp_epsilon_so_far(accountant, plan, steps, delta, &result));
+    const double epsilon = result->epsilon;
+    dpamp_result_free(result);
+    dpamp_accountant_free(accountant);
+    return epsilon;
+}
+
+/* For one record, and for a group of two, whose truth no samples give. */
+START_TEST(a_calibrated_plan_is_tight_at_other_deltas_without_more_samples) {
+    dpamp_plan *plan = sampled_plan(SEPARATED);
+    plan->people.group_size = _i > 0 ? 2 : 0;
+    dpamp_accountant *accountant = seeded(1, 300000, 1);
+    dpamp_plan *calibrated = NULL;
+    char *text = NULL;
+    ASSERT_OK(dpamp_calibrate(accountant, plan, 4, 1e-5, &calibrated, NULL));
+    ck_assert(!dpamp_plan_has_curve(calibrated));
+    const uint64_t steps = SEPARATED.steps;
+    if (_i == 0) {
+        dpamp_plan_free(plan);
+        ASSERT_OK(dpamp_plan_to_json(calibrated, &text));
+        ASSERT_OK(dpamp_plan_from_json(text, strlen(text), &plan));
+        ck_assert(plan->curve->is_brief);
+        for (int decades = -2; decades <= 2; decades++) {
+            const double delta = 1e-5 * pow(10, decades);
+            ASSERT_BETWEEN(after_runs(plan, 1, delta).epsilon /
+                               epsilon_after(plan, steps, delta, 1),
+                           0.95, 1.05);
+        }
+    }
+    const double whole = epsilon_after(calibrated, steps - 1, 1e-6, 1);
+    ASSERT_BETWEEN(whole, 4, 5);
+    ck_assert_double_eq(epsilon_after(calibrated, steps - 1, 1e-6, 2), whole);
+    ASSERT_BETWEEN(epsilon_after(calibrated, 1, 1e-6, 1), 0.1, whole);
+    dpamp_buffer_free(text);
+    dpamp_plan_free(calibrated);
+    dpamp_plan_free(plan);
+    dpamp_accountant_free(accountant);
 }
 END_TEST
 
@@ -179,6 +223,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_curve_and_its_repeats_lie_just_above_the_truth, 0,
                         COUNT_OF(KNOWN));
     tcase_add_test(tests, a_ledger_takes_the_best_of_the_curve_and_the_point);
+    tcase_add_loop_test(tests, a_calibrated_plan_is_tight_at_other_deltas_without_more_samples, 0,
+                        2);
     tcase_add_test(tests, one_seed_gives_one_curve_at_any_thread_count);
     tcase_add_test(tests, with_no_samples_the_ranges_give_a_curve);
     tcase_add_test(tests, a_changed_plan_loses_its_curve);
