@@ -34,7 +34,7 @@ static identity identity_of(const dpi_entry *entry) {
 static bool is_same(const dpi_entry *a, const dpi_entry *b) {
     const identity both[] = {identity_of(a), identity_of(b)};
     return sodium_memcmp(&both[0], &both[1], sizeof *both) == 0 &&
-           (a->plan == NULL || same_plan(a->plan, b->plan));
+           (a->plan == NULL || b->plan == NULL || same_plan(a->plan, b->plan));
 }
 
 static uint64_t hash_of(const dpi_entry *entry) {

@@ -34,7 +34,7 @@ static const char SETTINGS[] =
     " {\"clipping\": {\"quantile\": 0.5, \"rate\": 0.2, \"vote_share\": 0.01}}]";
 
 static size_t below(unsigned *seed, size_t bound) {
-    return (size_t)rand_r(seed) % bound;
+    return bound > 0 ? (size_t)rand_r(seed) % bound : 0;
 }
 
 static dpi_json *one_of(const char *list, unsigned *seed) {

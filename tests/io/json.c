@@ -233,6 +233,7 @@ static int outcome_after(int allocations, const char *expected) {
 START_TEST(a_lack_of_memory_never_changes_a_document) {
     char *expected = NULL;
     ASSERT_OK(read_and_write(&expected));
+    ck_assert_ptr_nonnull(expected);
     for (int lasting = 0; lasting < 2; lasting++) {
         keeps_failing = lasting;
         int seen[OUTCOMES] = {0};

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 enum {
+    HOLDERS = 3,
     RECORDS = 30,
     PARAMETERS = 2
 };
@@ -64,10 +65,10 @@ static void expect_file(uint64_t events, uint64_t steps) {
  * start anew and pass through JSON, in a random order. */
 START_TEST(any_order_of_saves_counts_each_event_once) {
     unsigned seed = (unsigned)_i;
-    dpamp_accountant *holders[] = {new_ledger(0), new_ledger(0), new_ledger(0)};
+    dpamp_accountant *holders[HOLDERS] = {new_ledger(0), new_ledger(0), new_ledger(0)};
     uint64_t events = 0;
     for (int turn = 0; turn < 100; turn++) {
-        dpamp_accountant **holder = &holders[rand_r(&seed) % COUNT_OF(holders)];
+        dpamp_accountant **holder = &holders[rand_r(&seed) % HOLDERS];
         const int choice = rand_r(&seed) % 8;
         if (choice < 4) {
             ASSERT_OK(dpamp_accountant_spend_gaussian(*holder, 9, 1));
@@ -85,7 +86,7 @@ START_TEST(any_order_of_saves_counts_each_event_once) {
             *holder = choice == 6 ? loaded() : new_ledger(0);
         }
     }
-    for (int i = 0; i < COUNT_OF(holders); i++) {
+    for (int i = 0; i < HOLDERS; i++) {
         save_and_free(holders[i]);
     }
     expect_file(events, 0);
@@ -171,7 +172,7 @@ START_TEST(entries_without_a_spender_are_known_by_their_whole_ledger) {
     dpamp_accountant *another = loaded();
     overwrite(BY_HAND(2));
     dpamp_accountant *both[] = {loaded(), loaded()};
-    for (int i = 0; i < COUNT_OF(both); i++) {
+    for (int i = 0; i < 2; i++) {
         ASSERT_OK(dpamp_accountant_spend_gaussian(both[i], 9, 1));
         save_and_free(both[i]);
     }
