@@ -62,7 +62,17 @@ def compare_schedules(folder: Path) -> None:
     searches = [("--schedule", "poisson"), ("--schedule", "cyclic-poisson"), ()]
     for number, search in enumerate(searches):
         plan = str(folder / f"schedule-{number}.json")
-        flags = (*RUN, *search, "--participations", 4, "--output", plan, "--json")
+        flags = (
+            *RUN,
+            *search,
+            "--max-bands",
+            1024,
+            "--participations",
+            4,
+            "--output",
+            plan,
+            "--json",
+        )
         found = ours("tools/dpamp", "optimize", *flags)
         settings = [found[key] for key in ("schedule", "bands", "sigma", "rmse")]
         rows.append([*settings, *scores("fashion_train", "--plan", plan)])

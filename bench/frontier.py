@@ -24,7 +24,7 @@ def preset(name: str) -> Any:
 def measure() -> dict[str, list[Any]]:
     lambdas = (preset(f"lambda-cgd:{weight}") for weight in LAMBDAS)
     return {
-        "DP-SGD": [dpamp("optimize", schedule="poisson", **BASE)],
+        "DP-SGD": [dpamp("optimize", schedule="poisson", bands=1, **BASE)],
         "lambda-CGD": [min(lambdas, key=lambda plan: plan["rmse"])],
         "BISR": [preset(f"bisr:{bandwidth}") for bandwidth in (4, 16, 64)],
         "BLT": [preset(f"blt:{buffers}") for buffers in (1, 2)],

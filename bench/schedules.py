@@ -13,6 +13,10 @@ ONLY_AT_BASE = ["minsep-allocation-wrap", "minsep-poisson"]
 PLOTTED = ["cyclic-poisson", "cyclic-allocation", *SAMPLED]
 
 
+def best_bands(schedule: str, **flags: object) -> Any:
+    return dpamp("optimize", schedule=schedule, **{**BASE, "max-bands": 16384, **flags})
+
+
 def dpamp(command: str, **flags: object) -> Any:
     arguments = [part for name, value in flags.items() for part in (f"--{name}", value)]
     return ours("tools/dpamp", command, *arguments, "--seed", 1, "--threads", 2, "--json")
@@ -28,8 +32,7 @@ def print_errors(base: dict[str, Any]) -> None:
     for name, values in VARIED.items():
         for value in values:
             columns[f"{name} {value}"] = {
-                schedule: dpamp("optimize", schedule=schedule, **{**BASE, name: value})
-                for schedule in BY_PLD + SAMPLED
+                schedule: best_bands(schedule, **{name: value}) for schedule in BY_PLD + SAMPLED
             }
     rows = [
         [schedule, *(cell(best[schedule]) if schedule in best else "" for best in columns.values())]
@@ -97,10 +100,7 @@ def plot_curves(base: dict[str, Any]) -> None:
 
 
 def main() -> None:
-    base = {
-        schedule: dpamp("optimize", schedule=schedule, **BASE)
-        for schedule in BY_PLD + SAMPLED + ONLY_AT_BASE
-    }
+    base = {schedule: best_bands(schedule) for schedule in BY_PLD + SAMPLED + ONLY_AT_BASE}
     plot_bands(base)
     plot_curves(base)
     print_errors(base)

@@ -2,8 +2,9 @@
  * The search for the schedule and strategy with the least error under a budget.
  *
  * The error is the root mean square of the noise's prefix sums, unless a workload is set: sigma
- * times the first output of dpamp_strategy_workload_error(). A getter that is given NULL, or a rank
- * past the last, returns 0 or NULL.
+ * times the first output of dpamp_strategy_workload_error(). If batches are cut, it is divided by
+ * the share of the records that are kept. A getter that is given NULL, or a rank past the last,
+ * returns 0 or NULL.
  */
 #ifndef DPAMP_OPTIMIZE_H
 #define DPAMP_OPTIMIZE_H
@@ -21,11 +22,18 @@ typedef struct dpamp_search dpamp_search;
  */
 typedef struct dpamp_ranking dpamp_ranking;
 
-/** Starts a search over every schedule and number of bands. The candidates keep all that `base`
- * says but its schedule, strategy, separation and sigma, so a "poisson" plan will do. It must have
- * one epoch, one sigma and no model split. Set the state bytes or the draws to search taps and
- * buffers too. */
+/** Starts a search over every schedule, for noise that holds no state and draws at most 4 normals.
+ * The candidates keep all that `base` says but its schedule, strategy, separation and sigma, so a
+ * "poisson" plan will do. It must have one epoch, one sigma and no model split. If it has visible
+ * counts or a maximum batch but no dummies, the search chooses them. */
 DPAMP_API dpamp_status dpamp_search_create(const dpamp_plan *base, dpamp_search **search);
+
+/** Starts the same search from `count` settings by name, as dpamp_builder_from_settings() takes
+ * them. It keeps to any "schedule", "separation" or "bands" among them, and refuses a sigma or
+ * other noise. If "epochs" gives the steps, a record takes part exactly that often. */
+DPAMP_API dpamp_status dpamp_search_from_settings(const char *const *names,
+                                                  const char *const *values, uint64_t count,
+                                                  dpamp_search **search);
 
 /** Frees a search. */
 DPAMP_API void dpamp_search_free(dpamp_search *search);
@@ -33,15 +41,15 @@ DPAMP_API void dpamp_search_free(dpamp_search *search);
 /** Keeps to the named schedule; NULL restores them all. */
 DPAMP_API dpamp_status dpamp_search_set_schedule(dpamp_search *search, const char *schedule);
 
-/** Keeps banded candidates to between `least` and `most` bands. */
+/** Keeps banded candidates to between `least` and `most` bands. Unless the state bytes or the draws
+ * are set as well, the search then tries only bands, whatever they hold. */
 DPAMP_API dpamp_status dpamp_search_set_bands(dpamp_search *search, uint64_t least, uint64_t most);
 
-/** Searches taps and buffers too, and keeps to noise that holds at most `bytes` for each parameter.
- * Unless the draws are set as well, they are at most 4. */
+/** Keeps to noise that holds at most `bytes` for each parameter. The default is 0. */
 DPAMP_API dpamp_status dpamp_search_set_state_bytes(dpamp_search *search, uint64_t bytes);
 
-/** Searches taps and buffers too, and keeps to noise that draws at most `draws` normals, at least
- * 1, for each parameter in each step. Unless the state bytes are set as well, they are 0. */
+/** Keeps to noise that draws at most `draws` normals, at least 1, for each parameter in each step.
+ * The default is 4. */
 DPAMP_API dpamp_status dpamp_search_set_max_draws(dpamp_search *search, uint64_t draws);
 
 /** Keeps to this separation; 0 restores the search for it. A schedule whose steps repeat keeps its
@@ -57,8 +65,9 @@ DPAMP_API dpamp_status dpamp_search_set_workload(dpamp_search *search, double mo
 
 /** Ranks candidates by the PLD or by forecasts, and calibrates the winner. The accountant's
  * ledger must be empty. Its cap on samples holds for each candidate, and ::DPAMP_METHOD_PLD leaves
- * out the candidates that need Monte Carlo accounting. The whole search shares the context's budget
- * for work. When that ends, or the caller stops it, the winner is the best plan proven so far. */
+ * out the candidates that need Monte Carlo accounting. The search ends when more work is
+ * forecast to gain under 0.5%. If the context's budget for work ends first, or the caller stops it,
+ * the winner is the best plan proven so far. */
 DPAMP_API dpamp_status dpamp_optimize(const dpamp_accountant *accountant,
                                       const dpamp_search *search, double epsilon, double delta,
                                       dpamp_ranking **ranking);
@@ -73,7 +82,7 @@ DPAMP_API uint64_t dpamp_ranking_count(const dpamp_ranking *ranking);
 
 /** Returns what other amounts of memory and draws would give, within the search's limits or not,
  * as a ranking that lasts as long as this one. It has no winner: its plans have no sigma, and its
- * results are estimates. It is empty unless the state bytes or the draws were set. */
+ * results are estimates. It is empty if only bands were tried. */
 DPAMP_API const dpamp_ranking *dpamp_ranking_trade_offs(const dpamp_ranking *ranking);
 
 /** Returns a candidate's plan, which lasts as long as the ranking. The winner's records its sigma
@@ -93,6 +102,21 @@ DPAMP_API double dpamp_ranking_decay(const dpamp_ranking *ranking, uint64_t rank
 
 /** Returns a candidate's largest expected batch over its mean one: exactly 1 if they are flat. */
 DPAMP_API double dpamp_ranking_unevenness(const dpamp_ranking *ranking, uint64_t rank);
+
+/** Returns the share of a candidate's records that a cut keeps: 1 with no maximum batch, or no
+ * number of records. */
+DPAMP_API double dpamp_ranking_kept_share(const dpamp_ranking *ranking, uint64_t rank);
+
+/** Returns the share of a candidate's kept slots that dummies take: 0 with no number of records. */
+DPAMP_API double dpamp_ranking_dummy_share(const dpamp_ranking *ranking, uint64_t rank);
+
+/** Gives the factors by which to multiply a learning rate that suited DP-SGD with the same steps,
+ * batch size and budget: one for SGD, with or without momentum, and one for Adam. They have two
+ * digits, and are where tuning starts. The plan must record a guarantee, as a calibrated one does.
+ * The context and either output may be NULL. */
+DPAMP_API dpamp_status dpamp_plan_learning_rate_factors(const dpamp_context *context,
+                                                        const dpamp_plan *plan, double *sgd,
+                                                        double *adam);
 
 #ifdef __cplusplus
 }

@@ -41,7 +41,8 @@ DPAMP_API dpamp_status dpamp_strategy_from_decay(double decay, uint64_t bands,
                                                  dpamp_strategy **strategy);
 
 /** Finds the banded Toeplitz matrix with the least mean squared error of prefix sums. Its
- * last bits may differ between machines, so ranks should share a saved plan. */
+ * last bits may differ between machines, so ranks should share a saved plan. If the context stops
+ * it, it gives the best so far, which another call will not give again. */
 DPAMP_API dpamp_status dpamp_strategy_optimize(const dpamp_context *context, uint64_t steps,
                                                uint64_t bands, dpamp_strategy **strategy);
 
@@ -55,7 +56,8 @@ DPAMP_API dpamp_status dpamp_strategy_bisr(uint64_t bandwidth, dpamp_strategy **
 
 /** Fits a BLT (arXiv:2404.16706) of at most `buffers` buffers, from 1 to 8, to the least mean
  * squared error of prefix sums, for evenly spaced participations and no amplification. It may
- * differ a little between machines, so ranks should share a saved plan. */
+ * differ a little between machines, or if the context stops it, so ranks should share a saved
+ * plan. */
 DPAMP_API dpamp_status dpamp_strategy_optimize_blt(const dpamp_context *context, uint64_t steps,
                                                    uint64_t participations, uint64_t buffers,
                                                    dpamp_strategy **strategy);

@@ -157,23 +157,28 @@ static dpamp_status check_repeats(const dpi_values *values) {
     return DPAMP_OK;
 }
 
+dpamp_status dpi_values_read(const char *const *names, const char *const *values, uint64_t count,
+                             dpi_values *read) {
+    DPI_REQUIRE(names);
+    DPI_REQUIRE(values);
+    locale_t previous = NULL;
+    DPI_TRY(enter_c_locale(&previous));
+    dpamp_status status = DPAMP_OK;
+    for (uint64_t i = 0; i < count && status == DPAMP_OK; i++) {
+        status = read_setting(names[i], values[i], read);
+    }
+    freelocale(uselocale(previous));
+    return status == DPAMP_OK ? check_repeats(read) : status;
+}
+
 dpamp_status dpamp_builder_from_settings(const dpamp_context *context, const char *const *names,
                                          const char *const *values, uint64_t count,
                                          dpamp_builder **builder) {
     DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(names);
-    DPI_REQUIRE(values);
     DPI_REQUIRE(builder);
-    locale_t previous = NULL;
-    DPI_TRY(enter_c_locale(&previous));
     dpi_values read = {0};
-    dpamp_status status = DPAMP_OK;
-    for (uint64_t i = 0; i < count && status == DPAMP_OK; i++) {
-        status = read_setting(names[i], values[i], &read);
-    }
-    freelocale(uselocale(previous));
     dpamp_builder *started = NULL;
-    status = status == DPAMP_OK ? check_repeats(&read) : status;
+    dpamp_status status = dpi_values_read(names, values, count, &read);
     status = status == DPAMP_OK ? dpi_builder_from_values(&read, &started) : status;
     status = status == DPAMP_OK ? dpi_set_named_strategy(context, &read, started) : status;
     dpi_values_free(&read);

@@ -2,10 +2,10 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "strategy/minimize.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <nlopt.h>
 #include <string.h>
 
 enum {
@@ -23,31 +23,31 @@ static const double FLOOR = 1e-100;
 /* For a preset: what fits a few buffers to convergence at 1e5 steps. */
 static const double PRESET_WORK = 2e9;
 
-typedef struct bench {
+typedef struct workspace {
     const dpi_fit *fit;
     dpamp_strategy *strategy;
     double *series;
-} bench;
+} workspace;
 
-static void release(const bench *tools) {
-    dpamp_strategy_free(tools->strategy);
-    dpi_free(tools->series);
+static void release(const workspace *space) {
+    dpamp_strategy_free(space->strategy);
+    dpi_free(space->series);
 }
 
 /* Release it even if this fails. */
-static dpamp_status prepare(bench *tools, const dpi_fit *fit) {
-    *tools = (bench){.fit = fit, .series = DPI_NEW(double, fit->proxy.steps)};
-    if (tools->series == NULL) {
+static dpamp_status prepare(workspace *space, const dpi_fit *fit) {
+    *space = (workspace){.fit = fit, .series = DPI_NEW(double, fit->proxy.steps)};
+    if (space->series == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
-    return dpi_strategy_create(fit->style.tuning->family, 2 * fit->style.terms, &tools->strategy);
+    return dpi_strategy_create(fit->form.tuning->family, 2 * fit->form.terms, &space->strategy);
 }
 
-static dpamp_status set_knobs(const bench *tools, const double *knobs, bool is_typed) {
-    dpi_style style = tools->fit->style;
-    tools->strategy->terms = 0;
-    style.tuning->write(style.terms, knobs, is_typed, tools->strategy);
-    return style.tuning->family->settle(tools->strategy);
+static dpamp_status set_knobs(const workspace *space, const double *knobs, bool is_typed) {
+    dpi_noise_form form = space->fit->form;
+    space->strategy->terms = 0;
+    form.tuning->write(form.terms, knobs, is_typed, space->strategy);
+    return form.tuning->family->settle(space->strategy);
 }
 
 static void reverse_and_scale(double *series, uint64_t count, double factor) {
@@ -59,98 +59,82 @@ static void reverse_and_scale(double *series, uint64_t count, double factor) {
 }
 
 /* Leaves rho = C'c / |c|^2 in the series, and returns |c|^2. Read backwards, C' is C. */
-static double autocorrelate(const bench *tools) {
-    const dpi_tuning *tuning = tools->fit->style.tuning;
-    uint64_t steps = tools->fit->proxy.steps;
-    double *series = tools->series;
+static double autocorrelate(const workspace *space) {
+    const dpi_tuning *tuning = space->fit->form.tuning;
+    uint64_t steps = space->fit->proxy.steps;
+    double *series = space->series;
     for (uint64_t t = 0; t < steps; t++) {
         series[t] = t == 0 ? 1 : FLOOR;
     }
-    tuning->multiply(tools->strategy, steps, series);
+    tuning->multiply(space->strategy, steps, series);
     reverse_and_scale(series, steps, 1);
-    tuning->multiply(tools->strategy, steps, series);
+    tuning->multiply(space->strategy, steps, series);
     double square_norm = series[steps - 1];
     reverse_and_scale(series, steps, 1 / square_norm);
     return square_norm;
 }
 
-static double product_of(const bench *tools) {
-    const dpi_fit *fit = tools->fit;
+static double product_of(const workspace *space) {
+    const dpi_fit *fit = space->fit;
     uint64_t steps = fit->proxy.steps;
-    double square_norm = autocorrelate(tools);
-    double sigma = dpi_proxy_sigma(&fit->proxy, tools->series);
+    double square_norm = autocorrelate(space);
+    double sigma = dpi_proxy_sigma(&fit->proxy, space->series);
     for (uint64_t t = 0; t < steps; t++) {
-        tools->series[t] = 1;
+        space->series[t] = 1;
     }
-    tools->strategy->family->solve(tools->strategy, steps, tools->series);
+    space->strategy->family->solve(space->strategy, steps, space->series);
     return sigma *
-           sqrt(square_norm * dpi_workload_squares(fit->workload, steps, tools->series).mean);
+           sqrt(square_norm * dpi_workload_squares(fit->workload, steps, space->series).mean);
 }
 
 typedef struct descent {
     const dpamp_context *context;
-    bench tools;
+    workspace space;
     dpi_fit *fit;
-    nlopt_opt optimizer;
     int trials;
     int most_trials;
-    dpamp_status status;
 } descent;
 
-// NOLINTNEXTLINE(readability-non-const-parameter): NLopt fixes the signature
-static double loss(unsigned count, const double *knobs, double *gradient, void *user) {
+// NOLINTNEXTLINE(readability-non-const-parameter): other losses write a gradient
+static dpamp_status loss(void *user, const double *knobs, double *gradient, double *value) {
     (void)gradient;
     descent *state = user;
-    if (state->status == DPAMP_OK) {
-        state->status = dpi_report_progress(state->context, "fitting the noise",
-                                            fmin((double)state->trials / state->most_trials, 1));
-    }
-    state->status =
-        state->status == DPAMP_OK ? set_knobs(&state->tools, knobs, false) : state->status;
-    if (state->status != DPAMP_OK) {
-        nlopt_force_stop(state->optimizer);
-        return 0;
-    }
-    double error = product_of(&state->tools);
+    DPI_TRY(dpi_report_progress(state->context, "fitting the noise",
+                                fmin((double)state->trials / state->most_trials, 1)));
+    DPI_TRY(set_knobs(&state->space, knobs, false));
+    double error = product_of(&state->space);
     state->trials++;
     if (error < state->fit->error) {
         state->fit->error = error;
-        memcpy(state->fit->knobs, knobs, count * sizeof *knobs);
+        memcpy(state->fit->knobs, knobs, state->fit->knob_count * sizeof *knobs);
     }
-    return log(error);
+    *value = log(error);
+    return DPAMP_OK;
 }
 
 /* However BOBYQA ends, the best point that it saw is a valid strategy. It needs two knobs, and a
  * single tap leaves the second unused. */
 static dpamp_status descend(descent *state) {
     dpi_fit *fit = state->fit;
-    unsigned count = fit->knob_count < 2 ? 2 : fit->knob_count;
-    double least = fit->style.tuning->least_knob;
-    double most = log(16 * (double)fit->proxy.steps);
+    dpi_minimizer task = {.context = state->context,
+                          .algorithm = NLOPT_LN_BOBYQA,
+                          .count = fit->knob_count < 2 ? 2 : fit->knob_count,
+                          .least = fit->form.tuning->least_knob,
+                          .most = log(16 * (double)fit->proxy.steps),
+                          .first_move = FIRST_MOVE,
+                          .last_move = LAST_MOVE,
+                          .most_trials = state->most_trials,
+                          .loss = loss,
+                          .user = state};
     double point[DPI_MOST_KNOBS];
-    for (unsigned i = 0; i < count; i++) {
-        point[i] = fmin(fmax(fit->knobs[i], least), most);
+    for (unsigned i = 0; i < task.count; i++) {
+        point[i] = fmin(fmax(fit->knobs[i], task.least), task.most);
     }
-    state->optimizer = nlopt_create(NLOPT_LN_BOBYQA, count);
-    nlopt_result outcome = NLOPT_OUT_OF_MEMORY;
-    if (state->optimizer != NULL && nlopt_set_initial_step1(state->optimizer, FIRST_MOVE) > 0 &&
-        nlopt_set_xtol_abs1(state->optimizer, LAST_MOVE) > 0) {
-        nlopt_set_min_objective(state->optimizer, loss, state);
-        nlopt_set_lower_bounds1(state->optimizer, least);
-        nlopt_set_upper_bounds1(state->optimizer, most);
-        nlopt_set_maxeval(state->optimizer, state->most_trials);
-        double reached = 0;
-        outcome = nlopt_optimize(state->optimizer, point, &reached);
-    }
-    nlopt_destroy(state->optimizer);
-    if (outcome == NLOPT_OUT_OF_MEMORY) {
-        return DPI_FAIL(DPAMP_OUT_OF_MEMORY, "", "could not allocate memory for BOBYQA");
-    }
-    return state->status;
+    return dpi_minimize(&task, point);
 }
 
 static double trial_work(const dpi_fit *fit) {
-    double for_each_step = 15 + 4 * (double)fit->style.terms;
+    double for_each_step = 15 + 4 * (double)fit->form.terms;
     return for_each_step * (double)fit->proxy.steps + (fit->proxy.is_sampled ? 4e4 : 5e3);
 }
 
@@ -162,9 +146,9 @@ static dpamp_status improve(const dpamp_context *context, double most_work, dpi_
                      .fit = fit,
                      .most_trials = trials >= 3 * fit->knob_count ? (int)trials : 1};
     fit->error = INFINITY;
-    dpamp_status status = prepare(&state.tools, fit);
+    dpamp_status status = prepare(&state.space, fit);
     status = status == DPAMP_OK ? descend(&state) : status;
-    release(&state.tools);
+    release(&state.space);
     fit->work += state.trials * trial_work(fit);
     return status;
 }
@@ -174,13 +158,13 @@ static void stretch_knobs(const dpi_fit *fit, double stretch, double *knobs) {
     double log_span = log(dpi_proxy_span(&fit->proxy));
     for (unsigned i = 0; i < fit->knob_count; i++) {
         double moved = fit->knobs[i] + log(stretch) * fmin(fit->knobs[i] / log_span, 1);
-        knobs[i] = fmax(moved, fit->style.tuning->least_knob);
+        knobs[i] = fmax(moved, fit->form.tuning->least_knob);
     }
 }
 
 static void guess(dpi_fit *fit) {
     fit->knob_count =
-        fit->style.tuning->start(fit->style.terms, dpi_proxy_span(&fit->proxy), fit->knobs);
+        fit->form.tuning->start(fit->form.terms, dpi_proxy_span(&fit->proxy), fit->knobs);
     fit->work = 0;
 }
 
@@ -231,15 +215,15 @@ dpamp_status dpi_fit_strategy(const dpi_fit *fit, double stretch, dpamp_strategy
                               double *proxy_sigma) {
     double knobs[DPI_MOST_KNOBS];
     stretch_knobs(fit, stretch, knobs);
-    bench tools;
-    dpamp_status status = prepare(&tools, fit);
-    status = status == DPAMP_OK ? set_knobs(&tools, knobs, true) : status;
+    workspace space;
+    dpamp_status status = prepare(&space, fit);
+    status = status == DPAMP_OK ? set_knobs(&space, knobs, true) : status;
     if (status == DPAMP_OK) {
-        autocorrelate(&tools);
-        *proxy_sigma = dpi_proxy_sigma(&fit->proxy, tools.series);
-        status = dpi_strategy_copy(tools.strategy, strategy);
+        autocorrelate(&space);
+        *proxy_sigma = dpi_proxy_sigma(&fit->proxy, space.series);
+        status = dpi_strategy_copy(space.strategy, strategy);
     }
-    release(&tools);
+    release(&space);
     return status;
 }
 
@@ -257,7 +241,7 @@ dpamp_status dpamp_strategy_optimize_blt(const dpamp_context *context, uint64_t 
                         participations, steps);
     }
     dpamp_context settled = dpi_context_or_default(context);
-    dpi_fit fit = {.style = {&dpi_tuning_buffers, buffers},
+    dpi_fit fit = {.form = {&dpi_tuning_buffers, buffers},
                    .proxy = {.steps = steps,
                              .participations = (double)participations,
                              .separation = steps / participations}};

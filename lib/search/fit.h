@@ -7,17 +7,17 @@
 #include "strategy/workload.h"
 
 /* A family and its number of terms. */
-typedef struct dpi_style {
+typedef struct dpi_noise_form {
     const dpi_tuning *tuning; /* NULL for bands */
     uint64_t terms;
-} dpi_style;
+} dpi_noise_form;
 
-static inline bool dpi_styles_match(dpi_style first, dpi_style second) {
+static inline bool dpi_noise_forms_match(dpi_noise_form first, dpi_noise_form second) {
     return first.tuning == second.tuning && first.terms == second.terms;
 }
 
 typedef struct dpi_fit {
-    dpi_style style;
+    dpi_noise_form form;
     dpi_proxy proxy;
     dpi_workload workload;
 

@@ -1,27 +1,31 @@
 #include "base/limits.h"
 #include "base/memory.h"
-#include "plan/plan.h"
-#include "search/base_plan.h"
-#include "search/pad_search.h"
+#include "query/certify_curve.h"
+#include "search/baseline.h"
+#include "search/dummies.h"
+#include "search/padding.h"
 
 #include <dpamp/pad.h>
 
+/* Of the budget, for the forecasts. The certificate has the rest. */
+static const double FORECAST_SHARE = 0.45;
+
+typedef struct outcome {
+    dpamp_plan *plan; /* calibrated */
+    double noise_per_record;
+    double dummy_share;
+} outcome;
+
 struct dpamp_padding {
-    dpi_pad_outcome padded;
-    dpi_pad_outcome direct;
+    outcome padded;
+    outcome direct;
 };
 
 static dpamp_status check_plan(const dpamp_plan *plan) {
-    /* Only then is every batch binomial, and every trial quick. */
-    if (plan->schedule->public_classes != NULL || plan->schedule->scoring != NULL) {
-        return DPI_FAIL(DPAMP_UNSUPPORTED, "schedule",
-                        "schedule is %s, but the search for dummies covers poisson and allocation",
-                        plan->schedule->name);
-    }
     if (plan->people.group_size > 0) {
         return DPI_FAIL(DPAMP_UNSUPPORTED, "group_size",
-                        "the search for dummies compares them with a cut that has none, which does "
-                        "not cover a group: sample people, or choose the dummies and calibrate");
+                        "pad compares dummies with a cut that has none, which does not cover a "
+                        "group: sample people, or give optimize the maximum batch");
     }
     DPI_TRY(dpi_search_check_sigma(plan));
     DPI_TRY(dpi_check_count("steps", plan->shape.steps, 1, DPI_MAX_STEPS));
@@ -29,38 +33,55 @@ static dpamp_status check_plan(const dpamp_plan *plan) {
     return dpi_check_count("max_batch", plan->max_batch, 1, DPI_MAX_RECORDS);
 }
 
-static dpamp_status check_accountant(const dpamp_accountant *accountant, dpamp_method method) {
-    if (method != DPAMP_METHOD_AUTO && method != DPAMP_METHOD_PLD) {
-        return DPI_FAIL(DPAMP_UNSUPPORTED, "method",
-                        "method is %s, but the search for dummies accounts by the PLD",
-                        dpamp_method_name(method));
+/* Only this one certificate is tried, so it has the whole of delta. */
+static dpamp_status prove(dpi_search_state *state, dpi_padded *best, outcome *found) {
+    const dpamp_plan *plan = best->plan;
+    if (best->result.kind == DPAMP_KIND_ESTIMATE) {
+        DPI_TRY(dpi_search_certify(state, plan, state->target.delta, state->budget, &best->result));
     }
-    return dpi_check_empty_ledger(accountant);
+    uint64_t steps = dpamp_plan_steps(plan);
+    double rmse = 0;
+    DPI_TRY(dpamp_strategy_error(plan->strategy, steps, &rmse, NULL));
+    found->noise_per_record = best->result.sigma * rmse / dpi_independent_rmse(steps) /
+                              (dpamp_plan_batch_size(plan) * best->use.kept_share);
+    found->dummy_share = best->use.dummy_share;
+    dpi_guarantee guarantee = {state->target.epsilon, state->target.delta, best->result.method};
+    return dpi_record_calibration(&state->settings, plan, guarantee, &best->result, &found->plan);
 }
 
-static dpamp_status build_direct(const dpamp_plan *plan, dpamp_builder *builder,
-                                 dpamp_plan **direct) {
+/* Frees the builder. Each of the two searches has the whole budget. */
+static dpamp_status search(dpi_search_state state, dpamp_builder *builder, dpamp_status status,
+                           outcome *found) {
+    dpamp_plan *base = NULL;
+    dpi_padded best = {0};
+    dpi_rating rating = {.allowance = FORECAST_SHARE * state.budget};
+    status = status == DPAMP_OK ? dpamp_builder_build(builder, &base) : status;
+    status = status == DPAMP_OK ? dpi_tune_rate(&state, rating, base, &best) : status;
+    status = status == DPAMP_OK ? prove(&state, &best, found) : status;
+    dpamp_plan_free(best.plan);
+    dpamp_plan_free(base);
+    dpamp_builder_free(builder);
+    return status;
+}
+
+static dpamp_status describe_direct(const dpamp_plan *plan, dpamp_builder *builder) {
     DPI_TRY(dpamp_builder_set_rate(builder, 1));
     DPI_TRY(dpamp_builder_set_records(builder, plan->records));
     DPI_TRY(dpamp_builder_set_max_batch(builder, plan->max_batch));
     DPI_TRY(dpamp_builder_set_clip_norm(builder, plan->clip_norm));
     DPI_TRY(dpamp_builder_set_examples_per_slot(builder, plan->people.examples_per_slot));
-    DPI_TRY(dpamp_builder_set_neighbours(builder, plan->people.neighbours));
-    return dpamp_builder_build(builder, direct);
+    return dpamp_builder_set_neighbours(builder, plan->people.neighbours);
 }
 
-static dpamp_status search_direct(const dpi_settings *settings, const dpamp_plan *plan,
-                                  dpi_query budget, dpi_pad_outcome *outcome) {
+static dpamp_status search_both(const dpi_search_state *state, const dpamp_plan *plan,
+                                dpamp_padding *found) {
     dpamp_builder *builder = NULL;
+    DPI_TRY(dpamp_builder_from_plan(plan, &builder));
+    const dpi_count_law any = DPI_ANY_DUMMIES;
+    DPI_TRY(search(*state, builder, dpamp_builder_set_dummies(builder, any.kind, any.mean, 0),
+                   &found->padded));
     DPI_TRY(dpamp_builder_create("poisson", dpamp_plan_steps(plan), &builder));
-    dpamp_plan *direct = NULL;
-    dpamp_status status = build_direct(plan, builder, &direct);
-    if (status == DPAMP_OK) {
-        status = dpi_pad_search(settings, direct, budget, false, outcome);
-    }
-    dpamp_plan_free(direct);
-    dpamp_builder_free(builder);
-    return status;
+    return search(*state, builder, describe_direct(plan, builder), &found->direct);
 }
 
 dpamp_status dpamp_pad(const dpamp_accountant *accountant, const dpamp_plan *plan, double epsilon,
@@ -68,19 +89,14 @@ dpamp_status dpamp_pad(const dpamp_accountant *accountant, const dpamp_plan *pla
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(plan);
     DPI_REQUIRE(padding);
-    dpi_settings settings = dpi_accountant_settings(accountant);
-    dpi_query budget = {.unknown = DPI_FIND_SIGMA, .epsilon = epsilon, .delta = delta};
+    dpi_search_state state;
     DPI_TRY(check_plan(plan));
-    DPI_TRY(check_accountant(accountant, settings.method));
-    DPI_TRY(dpi_query_check(budget));
+    DPI_TRY(dpi_search_begin(accountant, epsilon, delta, &state));
     dpamp_padding *found = DPI_NEW(dpamp_padding, 1);
     if (found == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
-    dpamp_status status = dpi_pad_search(&settings, plan, budget, true, &found->padded);
-    if (status == DPAMP_OK) {
-        status = search_direct(&settings, plan, budget, &found->direct);
-    }
+    dpamp_status status = search_both(&state, plan, found);
     if (status != DPAMP_OK) {
         dpamp_padding_free(found);
         return status;
@@ -97,23 +113,16 @@ void dpamp_padding_free(dpamp_padding *padding) {
     dpi_free(padding);
 }
 
-static double noise_per_record(const dpi_pad_outcome *outcome) {
-    return outcome->plan->sigma / outcome->occupancy.records;
-}
-
 const dpamp_plan *dpamp_padding_plan(const dpamp_padding *padding) {
     return padding != NULL ? padding->padded.plan : NULL;
 }
 
 double dpamp_padding_noise_per_record(const dpamp_padding *padding) {
-    DPI_STANDARD_ARITHMETIC;
-    return padding != NULL ? noise_per_record(&padding->padded) : 0;
+    return padding != NULL ? padding->padded.noise_per_record : 0;
 }
 
 double dpamp_padding_dummy_share(const dpamp_padding *padding) {
-    DPI_STANDARD_ARITHMETIC;
-    return padding != NULL ? 1 - padding->padded.occupancy.records / padding->padded.occupancy.slots
-                           : 0;
+    return padding != NULL ? padding->padded.dummy_share : 0;
 }
 
 const dpamp_plan *dpamp_padding_direct_plan(const dpamp_padding *padding) {
@@ -121,6 +130,5 @@ const dpamp_plan *dpamp_padding_direct_plan(const dpamp_padding *padding) {
 }
 
 double dpamp_padding_direct_noise_per_record(const dpamp_padding *padding) {
-    DPI_STANDARD_ARITHMETIC;
-    return padding != NULL ? noise_per_record(&padding->direct) : 0;
+    return padding != NULL ? padding->direct.noise_per_record : 0;
 }

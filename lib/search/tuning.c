@@ -12,10 +12,10 @@ static double two_digit_scale(double value) {
     return pow(10, fmax(0, 1 - floor(log10(value))));
 }
 
-double dpi_to_two_digits(double value) {
-    double unit = pow(10, fmax(0, floor(log10(value)) - 1));
-    double scale = two_digit_scale(value);
-    return round(value * scale / unit) * unit / scale;
+double dpi_to_digits(double value, int digits) {
+    double shift = digits - 1 - floor(log10(value));
+    double scale = pow(10, fabs(shift));
+    return shift >= 0 ? round(value * scale) / scale : round(value / scale) * scale;
 }
 
 static void sort_apart(const double *knobs, uint64_t count, double *sorted) {
@@ -70,7 +70,7 @@ static void write_taps(uint64_t terms, const double *knobs, bool is_typed, dpamp
             double scale = two_digit_scale(stair);
             stair = round(stair * scale) / scale;
             if (stair < above) {
-                add_term(taps, dpi_to_two_digits(round(lag)), above - stair, scale);
+                add_term(taps, dpi_to_digits(round(lag), 2), above - stair, scale);
             }
         } else {
             double share = lag - floor(lag);

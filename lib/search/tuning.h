@@ -31,7 +31,7 @@ typedef struct dpi_tuning {
 extern const dpi_tuning *const dpi_tunings[];
 extern const dpi_tuning dpi_tuning_buffers;
 
-/* Rounds a positive value to two significant digits, so that it can be typed. */
-double dpi_to_two_digits(double value);
+/* Rounds a positive value to so many significant digits, so that it can be typed. */
+double dpi_to_digits(double value, int digits);
 
 #endif

@@ -4,6 +4,7 @@ sources += files(
   'column.c',
   'error.c',
   'gram.c',
+  'minimize.c',
   'optimize.c',
   'presets.c',
   'strategy.c',

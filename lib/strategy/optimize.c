@@ -1,14 +1,13 @@
 #include "base/limits.h"
 #include "strategy/error.h"
+#include "strategy/minimize.h"
 #include "strategy/strategy.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <nlopt.h>
 #include <string.h>
 
 enum {
-    HISTORY = 20,
     MOST_EVALUATIONS = 2000
 };
 
@@ -18,11 +17,9 @@ enum {
 typedef struct search {
     dpamp_context context;
     dpi_prefix_error error;
-    nlopt_opt optimizer;
     dpamp_strategy *best;
     double best_loss;
     double done;
-    dpamp_status status;
 } search;
 
 /* The gain of each step falls about geometrically, so its logarithm measures the progress. */
@@ -33,22 +30,17 @@ static void keep_if_best(search *state, const double *coefficients, double loss)
         state->best_loss = loss;
         memcpy(state->best->values, coefficients, state->best->terms * sizeof(double));
     }
-    if (state->status == DPAMP_OK) {
-        state->status = dpi_report_progress(&state->context, "optimising the noise", state->done);
-    }
-    if (state->status != DPAMP_OK) {
-        nlopt_force_stop(state->optimizer);
-    }
 }
 
 /* The logarithm of the mean squared error at norm 1. The logarithm tames the growth of the error
  * where C^-1 is unstable, which a line search may visit. */
-static double loss(unsigned bands, const double *coefficients, double *gradient, void *user) {
+static dpamp_status loss(void *user, const double *coefficients, double *gradient, double *value) {
     search *state = user;
+    const uint64_t bands = state->best->terms;
     dpi_prefix_error_evaluate(&state->error, coefficients);
     double mean_square = fmin(state->error.mean_square, 1e200);
     double square_norm = 0;
-    for (unsigned i = 0; i < bands; i++) {
+    for (uint64_t i = 0; i < bands; i++) {
         square_norm += coefficients[i] * coefficients[i];
     }
     if (gradient != NULL) {
@@ -56,13 +48,13 @@ static double loss(unsigned bands, const double *coefficients, double *gradient,
         if (mean_square == state->error.mean_square) {
             dpi_prefix_error_gradient(&state->error, gradient);
         }
-        for (unsigned i = 0; i < bands; i++) {
+        for (uint64_t i = 0; i < bands; i++) {
             gradient[i] = gradient[i] / mean_square + 2 * coefficients[i] / square_norm;
         }
     }
-    double value = log(mean_square * square_norm);
-    keep_if_best(state, coefficients, value);
-    return value;
+    *value = log(mean_square * square_norm);
+    keep_if_best(state, coefficients, *value);
+    return dpi_report_progress(&state->context, "optimising the noise", state->done);
 }
 
 /* The square root of the prefix-sum matrix, cut to the bands. */
@@ -75,22 +67,15 @@ static void write_start(dpamp_strategy *start) {
 
 /* However L-BFGS ends, the best point that it saw is a valid strategy. */
 static dpamp_status descend(search *state, dpamp_strategy *point) {
-    state->optimizer = nlopt_create(NLOPT_LD_LBFGS, (unsigned)point->terms);
-    nlopt_result outcome = NLOPT_OUT_OF_MEMORY;
-    if (state->optimizer != NULL) {
-        nlopt_set_min_objective(state->optimizer, loss, state);
-        nlopt_set_lower_bounds1(state->optimizer, 0);
-        nlopt_set_vector_storage(state->optimizer, HISTORY);
-        nlopt_set_ftol_rel(state->optimizer, TOLERANCE);
-        nlopt_set_maxeval(state->optimizer, MOST_EVALUATIONS);
-        double reached = 0;
-        outcome = nlopt_optimize(state->optimizer, point->values, &reached);
-        nlopt_destroy(state->optimizer);
-    }
-    if (outcome == NLOPT_OUT_OF_MEMORY) {
-        return DPI_FAIL(DPAMP_OUT_OF_MEMORY, "", "could not allocate memory for L-BFGS");
-    }
-    return state->status;
+    dpi_minimizer task = {.context = &state->context,
+                          .algorithm = NLOPT_LD_LBFGS,
+                          .count = (unsigned)point->terms,
+                          .most = INFINITY,
+                          .tolerance = TOLERANCE,
+                          .most_trials = MOST_EVALUATIONS,
+                          .loss = loss,
+                          .user = state};
+    return dpi_minimize(&task, point->values);
 }
 
 static dpamp_status improve(search *state, uint64_t steps) {

@@ -46,16 +46,19 @@ def _array(texts: Sequence[bytes | None]) -> ctypes.c_void_p:
     return ctypes.cast((ctypes.c_char_p * len(texts))(*texts), ctypes.c_void_p)
 
 
-def start_builder(keywords: Keywords) -> _c.Builder:
-    """Applies the keywords that are settings."""
+def as_text(keywords: Keywords) -> tuple[ctypes.c_void_p, ctypes.c_void_p, int]:
+    """The names, the values and the number of the keywords that are settings."""
     for name in STRATEGY_NAMES:
         refuse_together(keywords, "strategy", name)
     names = [name for name in keywords if _c.setting_type(name)]
     values = [_foreign.text_of(name, _text(name, keywords[name])) for name in names]
+    return _array(list(map(str.encode, names))), _array(values), len(names)
+
+
+def start_builder(keywords: Keywords) -> _c.Builder:
+    """Applies the keywords that are settings."""
     context = watched_context(only(keywords, Resources))
-    builder = _c.builder_from_settings(
-        context, _array(list(map(str.encode, names))), _array(values), len(names)
-    )
+    builder = _c.builder_from_settings(context, *as_text(keywords))
     if "strategy" in keywords:
         _c.builder_set_strategy(builder, keywords["strategy"]._handle)
     return builder

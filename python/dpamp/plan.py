@@ -1,5 +1,6 @@
 """The immutable, public description of one private training run."""
 
+import functools
 import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self, TypeAlias, Unpack, cast
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _c, _foreign, _table
 from ._keywords import Keywords, given, refuse_together, spelling
-from .errors import InvalidError, UnsupportedError
+from .errors import InaccurateError, InvalidError, UnsupportedError
 from .key import Key
 from .query import Accountable, Accounting, Query, accountant_for
 from .resources import Resources, silent_context
@@ -213,6 +214,25 @@ class Plan(Accountable):
         except InvalidError:
             return None
         return Guarantee(float(epsilon[0]), float(delta[0]), spelling(_c.Method(method[0])))
+
+    @functools.cached_property
+    def _learning_rate_factors(self) -> tuple[float | None, float | None]:
+        sgd, adam = np.zeros(1), np.zeros(1)
+        try:
+            _c.plan_learning_rate_factors(None, self._handle, sgd, adam)
+        except (InvalidError, UnsupportedError, InaccurateError):
+            return None, None
+        return float(sgd[0]), float(adam[0])
+
+    @property
+    def learning_rate_factor_sgd(self) -> float | None:
+        """Multiply a rate of SGD that suited DP-SGD at this budget by it. It needs a guarantee."""
+        return self._learning_rate_factors[0]
+
+    @property
+    def learning_rate_factor_adam(self) -> float | None:
+        """The same for Adam. Either factor is where tuning starts."""
+        return self._learning_rate_factors[1]
 
     @property
     def hash(self) -> str:

@@ -198,6 +198,8 @@ def test_sample():
     "search",
     [
         {"max_bands": 2},
+        {"max_batch": 18},
+        {"observable_counts": True, "schedule": "allocation"},
         {"bands": 2, "schedule": "fixed"},
         {"state_bytes": 8, "separation": 4, "flat": True},
         {"max_draws": 2, "momentum": 0.5, "learning_rates": "cosine"},
@@ -209,9 +211,11 @@ def test_optimize(search):
     asked = {"records": 100, "batch_size": 13, "epochs": 2, "epsilon": 2, "delta": 1e-3} | search
     asked |= {"method": "pld", "accuracy": 0.02, "work": 0.01}
     ours = dpamp.optimize(**asked)
-    theirs = command.answer("optimize", **asked, **({} if search else {"state_bytes": 0}))
+    theirs = command.answer("optimize", **asked)
     assert (ours.sigma, ours.schedule) == (theirs["sigma"], theirs["schedule"])
     assert ours.release == "exact"
+    assert ours.learning_rate_factor_adam == theirs["learning_rate_factor_adam"]
+    assert ours.candidates[0].dummy_share == theirs.get("dummy_share", 0)
     for name in ["candidates", "trade_offs"]:
         errors = [each.rmse for each in getattr(ours, name)]
         assert errors == [each["rmse"] for each in theirs.get(name, [])]

@@ -14,8 +14,22 @@ static void search_within_limits(scene *s) {
     for (uint64_t draws = 1; draws <= 2; draws++) {
         CALL(dpamp_search_set_max_draws, NEED(s->search), draws);
         CALL(dpamp_optimize, s->accountant, NEED(s->search), 2, 1e-3, NEED(&s->ranking));
+        CALL(dpamp_plan_learning_rate_factors, s->context, NEED(dpamp_ranking_plan(s->ranking, 0)),
+             &s->out.numbers[0], &s->out.numbers[1]);
         DROP(ranking, s->ranking);
     }
+}
+
+static void search_by_name(scene *s) {
+    static const char *const names[] = {"records", "max_batch", "steps", "schedule", "rate"};
+    static const char *const values[] = {"40", "12", "2", "poisson", "1/4"};
+    CALL(dpamp_accountant_set_accuracy, NEED(s->accountant), 0.1);
+    CALL(dpamp_pad_from_settings, s->accountant, NEED(names), NEED(values), 3, 2, 1e-3,
+         NEED(&s->padding));
+    DROP(search, s->search);
+    CALL(dpamp_search_from_settings, NEED(names), NEED(values), 5, NEED(&s->search));
+    CALL(dpamp_search_set_bands, NEED(s->search), 1, 1);
+    CALL(dpamp_optimize, s->accountant, NEED(s->search), 2, 1e-3, NEED(&s->ranking));
 }
 
 void search_for_noise(scene *s) {
@@ -31,4 +45,5 @@ void search_for_noise(scene *s) {
     CALL(dpamp_strategy_workload_error, NEED(s->strategy), 50, 0.9, "linear", &s->out.numbers[0],
          &s->out.numbers[1]);
     search_within_limits(s);
+    search_by_name(s);
 }

@@ -1,1 +1,9 @@
-suites += ['search/fit', 'search/optimize', 'search/optimize_noise', 'search/pad', 'search/pad_occupancy']
+suites += [
+  'search/fit',
+  'search/learning_rate',
+  'search/occupancy',
+  'search/optimize',
+  'search/optimize_noise',
+  'search/pad',
+  'search/settings',
+]

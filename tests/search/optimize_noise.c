@@ -143,7 +143,7 @@ START_TEST(no_budget_is_worse_than_the_pld_alone) {
 END_TEST
 
 START_TEST(dummies_that_no_certificate_reaches_leave_the_pld) {
-    request asked = {.base = {.dummies = 2000, .dummy_shape = 20}, .draws = 3, .delta = 1e-9};
+    request asked = {.base = {.dummies = 6000, .dummy_shape = 3}, .draws = 3, .delta = 1e-9};
     asked.schedule = _i == 0 ? NULL : "minsep-allocation";
     dpamp_ranking *ranking = ranking_of(asked);
     ck_assert_int_eq(dpamp_result_method(dpamp_ranking_result(ranking, 0)), DPAMP_METHOD_PLD);

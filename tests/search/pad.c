@@ -78,6 +78,17 @@ START_TEST(dummies_beat_direct_accounting) {
 }
 END_TEST
 
+/* A full batch would take 2.56 participations, which neither schedule allows. */
+START_TEST(the_rate_is_one_that_the_schedule_takes) {
+    sampled_settings settings = settings_for(_i == 0 ? "fixed" : "cyclic-poisson", 64);
+    settings.separation = _i == 0 ? 0 : 1000;
+    dpamp_padding *padding = NULL;
+    ASSERT_OK(search(NULL, settings, 4, &padding));
+    ASSERT_BETWEEN(dpamp_plan_participations(dpamp_padding_plan(padding)), 1.5, 2);
+    dpamp_padding_free(padding);
+}
+END_TEST
+
 static int cancel(void *user, const char *stage, double fraction) {
     (void)user;
     (void)stage;
@@ -87,8 +98,6 @@ static int cancel(void *user, const char *stage, double fraction) {
 START_TEST(what_the_search_does_not_cover_is_refused) {
     dpamp_padding *padding = NULL;
     sampled_settings usual = settings_for("poisson", 64);
-    ASSERT_FAILS(search(NULL, settings_for("fixed", 64), 4, &padding), DPAMP_UNSUPPORTED,
-                 "poisson and allocation");
     ASSERT_FAILS(search(NULL, settings_for("poisson", 0), 4, &padding), DPAMP_INVALID, "max_batch");
     ASSERT_FAILS(search(NULL, usual, NAN, &padding), DPAMP_INVALID, "epsilon");
     dpamp_context *context = NULL;
@@ -107,5 +116,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, dummies_beat_direct_accounting, 0, COUNT_OF(targets));
+    tcase_add_loop_test(tests, the_rate_is_one_that_the_schedule_takes, 0, 2);
     tcase_add_test(tests, what_the_search_does_not_cover_is_refused);
 }

@@ -1,4 +1,4 @@
-/* A column, and the bounds on its overlaps, against a dense G in long doubles. */
+/* A column, and the bounds on its overlaps, against a dense G. */
 #include "strategy/gram.h"
 #include "support/sampled_plan.h"
 #include "support/test.h"
@@ -16,23 +16,23 @@ static const sampled_settings strategies[] = {
 
 typedef struct fixture {
     dpi_column column;
-    long double sizes[STEPS]; /* |c| / nu */
-    long double gram[STEPS][STEPS];
+    double sizes[STEPS]; /* |c| / nu */
+    double gram[STEPS][STEPS];
 } fixture;
 
 static void set_up(sampled_settings settings, fixture *state) {
     dpamp_strategy *strategy = sampled_strategy(settings);
     *state = (fixture){0};
     ASSERT_OK(dpi_column_prepare(&state->column, strategy, STEPS));
-    long double c[STEPS] = {1};
+    double c[STEPS] = {1};
     for (int t = 0; t < STEPS; t++) {
         for (uint64_t i = 0; t > 0 && i < strategy->terms; i++) {
             const double *pair = strategy->values + 2 * i;
-            c[t] += settings.buffers != NULL ? pair[1] * powl(pair[0], t - 1)
+            c[t] += settings.buffers != NULL ? pair[1] * pow(pair[0], t - 1)
                     : pair[0] <= t           ? pair[1] * c[t - (int)pair[0]]
                                              : 0;
         }
-        state->sizes[t] = fabsl(c[t]) / state->column.norm;
+        state->sizes[t] = fabs(c[t]) / state->column.norm;
     }
     for (int i = 0; i < STEPS * STEPS; i++) {
         const int s = i / STEPS;
@@ -46,11 +46,11 @@ static void set_up(sampled_settings settings, fixture *state) {
 
 /* Over the steps of one class. */
 static double row_sum(const fixture *state, int row, int classes) {
-    long double sum = 0;
+    double sum = 0;
     for (int t = row % classes; t < STEPS; t += classes) {
         sum += state->gram[row][t];
     }
-    return (double)sum;
+    return sum;
 }
 
 START_TEST(entries_and_autocorrelations_are_just_above_the_truth) {
@@ -58,14 +58,14 @@ START_TEST(entries_and_autocorrelations_are_just_above_the_truth) {
     double rho[STEPS];
     set_up(strategies[_i], &state);
     ASSERT_OK(dpi_gram_autocorrelation(&state.column, rho));
-    ASSERT_BETWEEN((double)state.gram[0][0], 1 - 1e-9, 1);
+    ASSERT_BETWEEN(state.gram[0][0], 1 - 1e-9, 1);
     for (int t = 0; t < STEPS; t++) {
-        ASSERT_BETWEEN((double)(state.column.entries[t] - state.sizes[t]), 0, state.column.excess);
-        long double exact = 0;
+        ASSERT_BETWEEN(state.column.entries[t] - state.sizes[t], 0, state.column.excess);
+        double exact = 0;
         for (int i = 0; i + t < STEPS; i++) {
             exact += state.sizes[i] * state.sizes[i + t];
         }
-        ASSERT_BETWEEN((double)(rho[t] - exact), 0, 1e-9);
+        ASSERT_BETWEEN(rho[t] - exact, 0, 1e-9);
     }
     dpi_column_release(&state.column);
 }
@@ -103,9 +103,9 @@ START_TEST(the_gain_of_three_separated_steps_holds) {
         for (int r = 0; r < STEPS; r++) {
             for (int s = r + gap; s < STEPS; s++) {
                 for (int t = s + gap; t < STEPS; t++) {
-                    long double own = state.gram[r][r] + state.gram[s][s] + state.gram[t][t];
-                    long double cross = state.gram[r][s] + state.gram[r][t] + state.gram[s][t];
-                    most = fmax(most, (double)(own + 2 * cross) / 3);
+                    double own = state.gram[r][r] + state.gram[s][s] + state.gram[t][t];
+                    double cross = state.gram[r][s] + state.gram[r][t] + state.gram[s][t];
+                    most = fmax(most, (own + 2 * cross) / 3);
                 }
             }
         }

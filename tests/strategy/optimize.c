@@ -1,3 +1,4 @@
+#include "strategy/minimize.h"
 #include "strategy/strategy.h"
 #include "support/test.h"
 
@@ -72,7 +73,45 @@ START_TEST(limits_and_cancellation_are_obeyed) {
 }
 END_TEST
 
+static int stop_at_third_call(void *calls) {
+    return ++*(int *)calls >= 3;
+}
+
+START_TEST(a_stop_keeps_the_best_so_far) {
+    dpamp_context context = dpi_context_or_default(NULL);
+    int calls = 0;
+    ASSERT_OK(dpamp_context_set_stop(&context, stop_at_third_call, &calls));
+    dpamp_strategy *found = NULL;
+    ASSERT_OK(dpamp_strategy_optimize(&context, 16384, 128, &found));
+    ck_assert_int_eq(calls, 3);
+    ASSERT_BETWEEN(mean_square(found->values, 128, 16384), 85.53, 120);
+    dpamp_strategy_free(found);
+}
+END_TEST
+
+// NOLINTNEXTLINE(readability-non-const-parameter): other losses write a gradient
+static dpamp_status bowl(void *user, const double *point, double *gradient, double *value) {
+    (void)user;
+    (void)gradient;
+    *value = point[0] * point[0] + point[1] * point[1];
+    return DPAMP_OK;
+}
+
+/* Like a method that the build lacks, one that needs a second method is refused at once. */
+START_TEST(a_refusal_by_nlopt_is_an_error) {
+    dpamp_context context = dpi_context_or_default(NULL);
+    dpi_minimizer task = {&context, NLOPT_LN_BOBYQA, 2, -4, 4, 1, 1e-6, 0, 50, bowl, NULL};
+    double point[] = {1, 2};
+    ASSERT_OK(dpi_minimize(&task, point));
+    ASSERT_BETWEEN(point[1], -1e-5, 1e-5);
+    task.algorithm = NLOPT_G_MLSL;
+    ASSERT_FAILS(dpi_minimize(&task, point), DPAMP_INTERNAL, "NLopt refused");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_stop_keeps_the_best_so_far);
+    tcase_add_test(tests, a_refusal_by_nlopt_is_an_error);
     tcase_add_test(tests, the_error_is_as_low_as_the_peers);
     tcase_add_loop_test(tests, no_nearby_strategy_is_better, 0, COUNT_OF(SIZES));
     tcase_add_test(tests, every_instruction_set_gives_the_same_bits);

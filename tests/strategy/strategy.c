@@ -37,11 +37,17 @@ START_TEST(the_norm_is_never_above_1_and_scaling_again_changes_nothing) {
         ASSERT_OK(dpamp_strategy_from_coefficients(values, bands, &once));
         ASSERT_OK(dpamp_strategy_from_coefficients(once->values, bands, &twice));
         ck_assert_mem_eq(once->values, twice->values, bands * sizeof(double));
-        long double excess = -1;
+        double excess = -1;
+        double lost = 0; /* by rounding each square and each sum */
         for (uint64_t i = 0; i < bands; i++) {
-            excess += (long double)once->values[i] * once->values[i];
+            double square = once->values[i] * once->values[i];
+            double sum = excess + square;
+            double added = sum - excess;
+            lost += fma(once->values[i], once->values[i], -square) + (excess - (sum - added)) +
+                    (square - added);
+            excess = sum;
         }
-        ASSERT_BETWEEN((double)excess, -4e-15, 2e-18);
+        ASSERT_BETWEEN(excess + lost, -4e-15, 2e-18);
         dpamp_strategy_free(once);
         dpamp_strategy_free(twice);
     }

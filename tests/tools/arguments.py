@@ -42,7 +42,7 @@ REFUSED = {
     f"curve {POISSON} --sigma 1 --method rdp": "--method",
     f"sample {POISSON}": "--records is needed",
     f"sample {POISSON} --records 9 --dummies 4 --honest-parties 2": "share of the dummies",
-    f"pad --steps 10 --records 100 {BUDGET}": "--max-batch is needed",
+    f"pad --steps 10 --records 100 {BUDGET}": "--max-batch: max_batch is needed",
     f"optimize --steps 8 --participations 2 {BUDGET} --bands 2 --max-bands 2": "--bands cannot",
     "check-divisor --rule round": "floor or expected",
     "describe --rate 0.1 --steps 10": "--schedule is needed",

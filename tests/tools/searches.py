@@ -28,11 +28,13 @@ class Searches(CommandTest):
         self.assertIn("batches are uneven", self.text(line + "minsep-allocation"))
         self.assertNotIn("batches are uneven", self.text(line + "cyclic-poisson"))
 
-    def test_only_the_new_limits_open_taps_and_buffers(self):
+    def test_the_limits_choose_the_noise(self):
         line = f"optimize {SMALL} --schedule minsep-allocation"
-        self.assertIn("--state-bytes 0", self.text(line))
-        plain = self.answer(line)
-        self.assertEqual((plain["family"], plain["trade_offs"]), ("bands", []))
+        bare = self.answer(line)
+        self.assertEqual((bare["family"], bare["state_bytes"]), ("taps", 0))
+        self.assertEqual(bare, self.answer(f"{line} --state-bytes 0 --max-draws 4"))
+        banded = self.answer(f"{line} --max-bands 4")
+        self.assertEqual((banded["family"], banded["trade_offs"]), ("bands", []))
         taps = self.answer(f"{line} --max-draws 3 --separation 9 --output best.json")
         self.assert_saved(taps, ["taps", "separation", "sigma", "rmse"])
         self.assertEqual((taps["state_bytes"], taps["draws"], taps["separation"]), (0, 3, 9))
@@ -76,6 +78,42 @@ class Searches(CommandTest):
         answer = self.answer(line)
         self.assert_saved(answer, ["rate", "dummies", "sigma"])
         self.assertLess(answer["noise_per_record"], answer["direct_noise_per_record"])
+
+    def test_pad_takes_correlated_noise(self):
+        line = f"pad --records 640 --max-batch 32 --steps 40 {BUDGET} --seed 1 --work 0.01"
+        answer = self.answer(f"{line} --taps 1:0.6,4:0.2 --output best.json")
+        self.assert_saved(answer, ["taps", "separation", "dummies", "sigma"])
+        self.assertEqual((answer["schedule"], answer["separation"]), ("minsep-allocation", 10))
+        self.assertLess(answer["noise_per_record"], 0.9 * self.answer(line)["noise_per_record"])
+        self.assert_refused(f"pad --records 9 --batch-size 2.5 --steps 2 {BUDGET}", "whole number")
+
+    def test_optimize_chooses_dummies(self):
+        line = f"optimize --records 1600 {SMALL} --schedule cyclic-allocation"
+        answer = self.answer(f"{line} --max-batch 112 --output best.json")
+        self.assert_saved(answer, ["dummies", "dummy_law", "sigma"])
+        whole = self.answer("describe --plan best.json")["rmse"]
+        self.assertAlmostEqual(answer["rmse"] * answer["kept_share"], whole)
+        self.assertIn("dummy share", self.text(f"{line} --observable-counts"))
+        self.assertEqual(self.answer(f"{line} --max-batch 112 --dummies 7")["dummies"], 7)
+        self.assert_refused(f"optimize {SMALL} --max-batch 112", "records is needed")
+
+    def test_a_named_schedule_gets_the_steps_that_it_needs(self):
+        size = f"--records 1000 --batch-size 32 --epochs 3 --schedule fixed {BUDGET}"
+        self.assertEqual(self.answer(f"optimize {size}")["steps"], 96)
+
+    def test_every_calibrated_plan_shows_the_same_learning_rates(self):
+        keys = ["learning_rate_factor_sgd", "learning_rate_factor_adam"]
+        plan = f"--schedule cyclic-poisson {RUN} --bands 4"
+        self.assert_saved(self.answer(f"optimize {plan} {BUDGET} --output best.json"), keys)
+        self.assert_saved(self.answer(f"calibrate {plan} {BUDGET} --output best.json"), keys)
+        self.assertNotIn(keys[0], self.answer(f"describe {plan} --sigma 1"))
+
+    def test_a_time_limit_ends_the_fitting_of_bands(self):
+        line = "describe --schedule cyclic-poisson --steps 4000 --participations 2 --bands 1000"
+        best = self.answer(line)["rmse_per_sigma"]
+        line = line.replace("describe", f"calibrate {BUDGET} --time-limit 0.001s")
+        stopped = self.answer(f"{line} --output best.json")
+        self.assertGreater(stopped["rmse"] / stopped["sigma"], 1.001 * best)
 
 
 if __name__ == "__main__":

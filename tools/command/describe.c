@@ -53,6 +53,7 @@ static void run_describe(const job *work) {
     report_settings(work->out, work->flags, plan);
     report_privacy(work->out, plan);
     report_errors(work->out, plan, errors);
+    report_learning_rates(work->out, work->context, plan);
     report_hash(work->out, plan);
     save_plan(work->flags, work->out, plan);
     dpamp_plan_free(plan);

@@ -64,13 +64,15 @@ flag_description FLAGS[FLAG_END] = {
     [FLAG_TIME_LIMIT] = {"--time-limit", "TIME",
                          "After this long, such as 30s or 5min, finish soon with the best answer "
                          "that is proven. A seed then no longer fixes the answer."},
-    [FLAG_MAX_BANDS] = {"--max-bands", "B", "Try no more bands than this."},
+    [FLAG_MAX_BANDS] = {"--max-bands", "B",
+                        "Try no more bands than this. Without --state-bytes or --max-draws, try "
+                        "only bands."},
     [FLAG_STATE_BYTES] = {"--state-bytes", "BYTES",
-                          "Search taps and buffers too, with at most this much state for each "
-                          "parameter. With --max-draws alone it is 0."},
+                          "The most state that the noise may hold for each parameter. The default "
+                          "is 0."},
     [FLAG_MAX_DRAWS] = {"--max-draws", "DRAWS",
-                        "Search taps and buffers too, with at most this many normals for each "
-                        "parameter and step. With --state-bytes alone it is 4."},
+                        "The most normals that the noise may draw for each parameter and step. The "
+                        "default is 4."},
     [FLAG_FLAT] = {"--flat", NULL, "Keep to plans whose expected batch is the same at every step."},
     [FLAG_MOMENTUM] = {"--momentum", "BETA",
                        "Measure the error under an optimiser with this momentum."},

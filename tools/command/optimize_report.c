@@ -18,6 +18,13 @@ static void report_candidate(report out, const dpamp_ranking *ranking, uint64_t 
     if (dpamp_ranking_decay(ranking, rank) >= 0) {
         report_number(out, "decay", dpamp_ranking_decay(ranking, rank));
     }
+    report_dummies(out, plan);
+    if (dpamp_ranking_dummy_share(ranking, rank) > 0) {
+        report_number(out, "dummy_share", dpamp_ranking_dummy_share(ranking, rank));
+    }
+    if (dpamp_plan_max_batch(plan) > 0 && dpamp_plan_records(plan) > 0) {
+        report_number(out, "kept_share", dpamp_ranking_kept_share(ranking, rank));
+    }
     report_bound(out, "sigma", dpamp_result_sigma(dpamp_ranking_result(ranking, rank)));
     report_number(out, "rmse", dpamp_ranking_rmse(ranking, rank));
     report_number(out, "unevenness", dpamp_ranking_unevenness(ranking, rank));
@@ -55,8 +62,17 @@ static void report_list(report out, const char *key, const arguments *flags,
     }
 }
 
-/* Ends the line with the flags that give a candidate's noise, and a mark if its guarantee is of
- * the weaker kind. */
+static void print_dummies(const dpamp_plan *plan) {
+    if (dpamp_plan_dummy_law(plan) != DPAMP_DUMMIES_NONE) {
+        printf(" --dummies %s ", dpi_exact_numeral(dpamp_plan_dummy_mean(plan)).text);
+        bool is_poisson = dpamp_plan_dummy_law(plan) == DPAMP_DUMMIES_POISSON;
+        printf("--dummy-%s %s", is_poisson ? "law" : "shape",
+               is_poisson ? "poisson" : dpi_exact_numeral(dpamp_plan_dummy_shape(plan)).text);
+    }
+}
+
+/* Ends the line with the flags that give a candidate's noise and dummies, and a mark if its
+ * guarantee is of the weaker kind. */
 static void print_noise(const dpamp_ranking *ranking, uint64_t rank) {
     const dpamp_strategy *strategy = strategy_at(ranking, rank);
     const char *family = dpamp_strategy_family(strategy);
@@ -77,6 +93,7 @@ static void print_noise(const dpamp_ranking *ranking, uint64_t rank) {
                dpi_exact_numeral(json_number_value(json_array_get(pair, 1))).text);
     }
     json_decref(described.object);
+    print_dummies(dpamp_ranking_plan(ranking, rank));
     dpamp_neighbours neighbours = dpamp_result_neighbours(dpamp_ranking_result(ranking, rank));
     puts(neighbours == DPAMP_NEIGHBOURS_ZERO_OUT ? "  (zero-out)" : "");
 }
@@ -123,13 +140,15 @@ static uint64_t best_flat_rank(const dpamp_ranking *ranking) {
     return rank;
 }
 
-/* Whether a better candidate has the same schedule, family and bands. */
+/* Whether a better candidate has the same schedule, family and bands, and dummies or none. */
 static bool is_outdone(const dpamp_ranking *ranking, uint64_t rank) {
     const dpamp_strategy *own = strategy_at(ranking, rank);
-    const char *schedule = dpamp_plan_schedule(dpamp_ranking_plan(ranking, rank));
+    const dpamp_plan *plan = dpamp_ranking_plan(ranking, rank);
     for (uint64_t better = 0; better < rank; better++) {
         const dpamp_strategy *other = strategy_at(ranking, better);
-        if (strcmp(dpamp_plan_schedule(dpamp_ranking_plan(ranking, better)), schedule) == 0 &&
+        const dpamp_plan *rival = dpamp_ranking_plan(ranking, better);
+        if (strcmp(dpamp_plan_schedule(rival), dpamp_plan_schedule(plan)) == 0 &&
+            (dpamp_plan_dummy_mean(rival) > 0) == (dpamp_plan_dummy_mean(plan) > 0) &&
             strcmp(dpamp_strategy_family(other), dpamp_strategy_family(own)) == 0 &&
             dpamp_strategy_bands(other) == dpamp_strategy_bands(own)) {
             return true;
@@ -160,14 +179,13 @@ static void print_tables(const arguments *flags, const dpamp_ranking *ranking) {
             print_candidate(ranking, rank);
         }
     }
-    if (!has(flags, FLAG_STATE_BYTES) && !has(flags, FLAG_MAX_DRAWS)) {
-        puts("\nOnly bands were searched. For noise that needs little or no memory, add "
-             "--state-bytes 0 --max-draws 4.");
-    }
 }
 
-void report_ranking(report out, const arguments *flags, const dpamp_ranking *ranking) {
+void report_ranking(const job *work, const dpamp_ranking *ranking) {
+    const report out = work->out;
+    const arguments *flags = work->flags;
     report_candidate(out, ranking, 0);
+    report_learning_rates(out, work->context, dpamp_ranking_plan(ranking, 0));
     report_size(out, flags, dpamp_ranking_plan(ranking, 0));
     if (!has(flags, FLAG_JSON)) {
         print_tables(flags, ranking);

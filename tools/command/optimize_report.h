@@ -2,12 +2,11 @@
 #ifndef TOOLS_OPTIMIZE_REPORT_H
 #define TOOLS_OPTIMIZE_REPORT_H
 
-#include "flags.h"
-#include "report.h"
+#include "commands.h"
 
 #include <dpamp/optimize.h>
 
 /* The winner, then the other candidates and the trade-offs. */
-void report_ranking(report out, const arguments *flags, const dpamp_ranking *ranking);
+void report_ranking(const job *work, const dpamp_ranking *ranking);
 
 #endif

@@ -8,26 +8,32 @@
 
 #include <dpamp/settings.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-static dpamp_builder *start_builder(const arguments *flags, const dpamp_context *context) {
-    const char *names[FLAG_END];
-    const char *values[FLAG_END];
-    uint64_t count = 0;
+named_settings settings_from_flags(const arguments *flags) {
+    named_settings given = {0};
     for (flag which = 0; which < FLAG_END; which++) {
         if (has(flags, which) && SETTING_OF[which] != NULL) {
-            names[count] = SETTING_OF[which];
-            values[count++] = FLAGS[which].value != NULL ? flags->values[which] : "true";
+            given.names[given.count] = SETTING_OF[which];
+            given.values[given.count++] =
+                FLAGS[which].value != NULL ? flags->values[which] : "true";
         }
     }
+    return given;
+}
+
+static dpamp_builder *start_builder(const arguments *flags, const dpamp_context *context) {
+    named_settings given = settings_from_flags(flags);
     char *sigmas = NULL;
     if (has(flags, FLAG_SIGMAS_FILE)) {
         refuse_with(flags, FLAG_SIGMAS_FILE, WITH(SIGMAS) | WITH(SIGMA_DECAY));
-        names[count] = SETTING_OF[FLAG_SIGMAS];
-        values[count++] = sigmas = read_column(flags, FLAG_SIGMAS_FILE);
+        given.names[given.count] = SETTING_OF[FLAG_SIGMAS];
+        given.values[given.count++] = sigmas = read_column(flags, FLAG_SIGMAS_FILE);
     }
     dpamp_builder *builder = NULL;
-    dpamp_status status = dpamp_builder_from_settings(context, names, values, count, &builder);
+    dpamp_status status =
+        dpamp_builder_from_settings(context, given.names, given.values, given.count, &builder);
     if (sigmas != NULL && status != DPAMP_OK &&
         flag_called(dpamp_error_argument()) == FLAG_SIGMAS) {
         require_of(FLAG_SIGMAS_FILE, status);
@@ -72,7 +78,17 @@ dpamp_plan *plan_from_flags(const arguments *flags, const dpamp_context *context
     if (!has(flags, FLAG_SCHEDULE)) {
         refuse("--schedule is needed, such as --schedule poisson, or else --plan");
     }
-    return finish_builder(start_builder(flags, context));
+    dpamp_plan *plan = finish_builder(start_builder(flags, context));
+    bool is_fitted = has(flags, FLAG_PRESET) || (has(flags, FLAG_BANDS) && !has(flags, FLAG_DECAY));
+    if (is_fitted && has(flags, FLAG_TIME_LIMIT) && !has(flags, FLAG_OUTPUT) && is_time_up(NULL)) {
+        clear_progress();
+        (void)fputs(
+            "dpamp: the time ran out while the noise was being fitted. The answer is for that "
+            "noise, which the same flags will not give again: keep it with calibrate "
+            "--output.\n",
+            stderr);
+    }
+    return plan;
 }
 
 dpamp_plan *plan_to_account(const arguments *flags, const dpamp_context *context) {

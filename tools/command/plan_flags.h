@@ -13,6 +13,15 @@ static inline bool is_sized_by_epochs(const arguments *flags) {
     return has(flags, FLAG_EPOCHS) && !has(flags, FLAG_STEPS);
 }
 
+typedef struct named_settings {
+    const char *names[FLAG_END];
+    const char *values[FLAG_END];
+    uint64_t count;
+} named_settings;
+
+/* The flags that are settings of a plan, as the library takes them. */
+named_settings settings_from_flags(const arguments *flags);
+
 /* Applies every plan flag that was given, but for the schedule and the strategy. */
 dpamp_builder *builder_from_flags(const arguments *flags, const char *schedule);
 

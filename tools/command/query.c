@@ -125,6 +125,7 @@ static void run_calibrate(const job *work) {
     report_bound(work->out, "epsilon", epsilon);
     report_bound(work->out, "delta", delta);
     report_errors(work->out, calibrated, errors);
+    report_learning_rates(work->out, work->context, calibrated);
     report_run(work, calibrated);
     report_provenance(work->out, result);
     save_plan(flags, work->out, calibrated);

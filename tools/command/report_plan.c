@@ -4,6 +4,7 @@
 #include "numbers.h"
 #include "plan_flags.h"
 
+#include <dpamp/optimize.h>
 #include <dpamp/settings.h>
 #include <math.h>
 #include <stdio.h>
@@ -156,6 +157,17 @@ void report_errors(report out, const dpamp_plan *plan, unit_errors errors) {
     } else {
         report_number(out, "rmse_per_sigma", errors.rmse);
         report_number(out, "max_error_per_sigma", errors.max_error);
+    }
+}
+
+void report_learning_rates(report out, const dpamp_context *context, const dpamp_plan *plan) {
+    double sgd = 0;
+    double adam = 0;
+    dpamp_status status = dpamp_plan_learning_rate_factors(context, plan, &sgd, &adam);
+    require(status == DPAMP_OUT_OF_MEMORY ? status : DPAMP_OK);
+    if (status == DPAMP_OK) {
+        report_number(out, "learning_rate_factor_sgd", sgd);
+        report_number(out, "learning_rate_factor_adam", adam);
     }
 }
 

@@ -32,6 +32,9 @@ void check_dimension(const arguments *flags);
  * if the plan has none. Nothing if its sigma changes by step. */
 void report_errors(report out, const dpamp_plan *plan, unit_errors errors);
 
+/* Nothing if the plan records no guarantee, or DP-SGD cannot meet it. */
+void report_learning_rates(report out, const dpamp_context *context, const dpamp_plan *plan);
+
 void report_hash(report out, const dpamp_plan *plan);
 void report_dummies(report out, const dpamp_plan *plan);
 

@@ -1,8 +1,8 @@
-/* The search's settings and the ranking's getters. */
+#include "search/options.h"
+
 #include "base/limits.h"
 #include "base/memory.h"
-#include "search/base_plan.h"
-#include "search/optimize.h"
+#include "search/state.h"
 
 #include <inttypes.h>
 
@@ -28,6 +28,7 @@ dpamp_status dpamp_search_create(const dpamp_plan *base, dpamp_search **search) 
         dpi_free(created);
         return DPAMP_OUT_OF_MEMORY;
     }
+    created->chooses_dummies = dpi_plan_lacks_dummies(base);
     created->least_bands = 1;
     created->most_bands = DPI_MAX_BANDS;
     created->most_draws = DEFAULT_DRAWS;
@@ -62,6 +63,7 @@ dpamp_status dpamp_search_set_bands(dpamp_search *search, uint64_t least, uint64
                         "bands is %" PRIu64 ", but there are only %" PRIu64 " steps", least,
                         search->base->shape.steps);
     }
+    search->has_given_bands = true;
     search->least_bands = least;
     search->most_bands = most < DPI_MAX_BANDS ? most : DPI_MAX_BANDS;
     return DPAMP_OK;
@@ -71,7 +73,7 @@ dpamp_status dpamp_search_set_state_bytes(dpamp_search *search, uint64_t bytes) 
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(search);
     search->state_bytes = bytes;
-    search->has_noise_limits = true;
+    search->has_given_costs = true;
     return DPAMP_OK;
 }
 
@@ -83,7 +85,7 @@ dpamp_status dpamp_search_set_max_draws(dpamp_search *search, uint64_t draws) {
                         "max_draws is 0, but all noise draws at least 1");
     }
     search->most_draws = draws;
-    search->has_noise_limits = true;
+    search->has_given_costs = true;
     return DPAMP_OK;
 }
 
@@ -111,54 +113,15 @@ dpamp_status dpamp_search_set_workload(dpamp_search *search, double momentum,
 }
 
 dpamp_status dpi_search_check(const dpamp_search *search) {
+    if (search->chooses_dummies && search->base->max_batch > 0 && search->base->records == 0) {
+        return DPI_FAIL(DPAMP_INVALID, "records",
+                        "records is needed, to choose the dummies for a maximum batch");
+    }
     uint64_t held = dpi_family_bands.state_rows(search->least_bands) * sizeof(double);
-    if (search->has_noise_limits && held > search->state_bytes) {
+    if (search->has_given_costs && held > search->state_bytes) {
         return DPI_FAIL(DPAMP_INVALID, "state_bytes",
                         "state_bytes is %" PRIu64 ", but %" PRIu64 " bands hold %" PRIu64,
                         search->state_bytes, search->least_bands, held);
     }
     return DPAMP_OK;
-}
-
-static void free_candidates(dpamp_ranking *ranking) {
-    for (uint64_t rank = 0; rank < dpamp_ranking_count(ranking); rank++) {
-        dpamp_plan_free(ranking->candidates[rank].plan);
-    }
-    dpi_free(ranking);
-}
-
-void dpamp_ranking_free(dpamp_ranking *ranking) {
-    if (ranking != NULL) {
-        free_candidates(ranking->trade_offs);
-    }
-    free_candidates(ranking);
-}
-
-const dpamp_ranking *dpamp_ranking_trade_offs(const dpamp_ranking *ranking) {
-    return ranking != NULL ? ranking->trade_offs : NULL;
-}
-
-uint64_t dpamp_ranking_count(const dpamp_ranking *ranking) {
-    return ranking != NULL ? ranking->count : 0;
-}
-
-const dpamp_plan *dpamp_ranking_plan(const dpamp_ranking *ranking, uint64_t rank) {
-    return rank < dpamp_ranking_count(ranking) ? ranking->candidates[rank].plan : NULL;
-}
-
-const dpamp_result *dpamp_ranking_result(const dpamp_ranking *ranking, uint64_t rank) {
-    return rank < dpamp_ranking_count(ranking) ? &ranking->candidates[rank].result : NULL;
-}
-
-double dpamp_ranking_rmse(const dpamp_ranking *ranking, uint64_t rank) {
-    DPI_STANDARD_ARITHMETIC;
-    return rank < dpamp_ranking_count(ranking) ? dpi_candidate_rmse(&ranking->candidates[rank]) : 0;
-}
-
-double dpamp_ranking_decay(const dpamp_ranking *ranking, uint64_t rank) {
-    return rank < dpamp_ranking_count(ranking) ? ranking->candidates[rank].design.decay : 0;
-}
-
-double dpamp_ranking_unevenness(const dpamp_ranking *ranking, uint64_t rank) {
-    return rank < dpamp_ranking_count(ranking) ? ranking->candidates[rank].unevenness : 0;
 }

@@ -1,4 +1,4 @@
-#include "search/pad_occupancy.h"
+#include "search/occupancy.h"
 #include "support/test.h"
 
 /* Records, rate, mean and shape of the dummies, maximum; then the kept records and slots, from

@@ -1,6 +1,8 @@
-#include "search/pad_occupancy.h"
+#include "search/occupancy.h"
 
+#include "base/memory.h"
 #include "padding/saddle_point.h"
+#include "schedule/shape.h"
 
 #include <math.h>
 
@@ -74,4 +76,61 @@ dpi_occupancy dpi_expected_occupancy(uint64_t records, double rate, const dpi_co
         }
     }
     return (dpi_occupancy){sum.records / total, sum.slots / total};
+}
+
+static void gather_levels(const double *marginals, const dpi_shape *shape, dpi_step_rates *rates) {
+    double largest = 0;
+    for (uint64_t step = 0; step < shape->steps; step++) {
+        largest = fmax(largest, marginals[step]);
+    }
+    *rates = (dpi_step_rates){.unevenness =
+                                  largest > shape->rate * (1 + 1e-9) ? largest / shape->rate : 1};
+    for (uint64_t step = 0; step < shape->steps; step++) {
+        int level = (int)(marginals[step] / largest * (DPI_RATE_LEVELS - 0.5));
+        rates->rates[level] += marginals[step];
+        rates->shares[level] += 1;
+    }
+    for (int level = 0; level < DPI_RATE_LEVELS; level++) {
+        rates->rates[level] = fmin(rates->rates[level] / fmax(rates->shares[level], 1), 1);
+        rates->shares[level] /= (double)shape->steps;
+    }
+}
+
+dpamp_status dpi_step_rates_find(const dpamp_context *context, const dpi_schedule *schedule,
+                                 const dpi_shape *shape, dpi_step_rates *rates) {
+    if (schedule->marginals == dpi_shape_flat_marginals) {
+        *rates = (dpi_step_rates){.rates = {shape->rate}, .shares = {1}, .unevenness = 1};
+        return DPAMP_OK;
+    }
+    DPI_TRY(dpi_check_memory(context, "the expected batch sizes",
+                             (double)shape->steps * sizeof(double)));
+    double *marginals = DPI_NEW(double, shape->steps);
+    if (marginals == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    dpamp_status status = schedule->marginals(shape, marginals);
+    if (status == DPAMP_OK) {
+        gather_levels(marginals, shape, rates);
+    }
+    dpi_free(marginals);
+    return status;
+}
+
+dpi_slot_use dpi_slot_use_of(const dpamp_plan *plan, const dpi_step_rates *rates,
+                             const dpi_count_law *dummies) {
+    double drawn = (double)plan->records * plan->shape.rate;
+    if (drawn == 0 || plan->max_batch == 0) {
+        return (dpi_slot_use){1, drawn > 0 ? dummies->mean / (drawn + dummies->mean) : 0};
+    }
+    dpi_occupancy mean = {0};
+    for (int level = 0; level < DPI_RATE_LEVELS; level++) {
+        dpi_occupancy step = {0, fmin(dummies->mean, (double)plan->max_batch)};
+        if (rates->rates[level] > 0) {
+            step = dpi_expected_occupancy(plan->records, rates->rates[level], dummies,
+                                          plan->max_batch);
+        }
+        mean.records += rates->shares[level] * step.records;
+        mean.slots += rates->shares[level] * step.slots;
+    }
+    return (dpi_slot_use){fmin(mean.records / drawn, 1), 1 - mean.records / mean.slots};
 }
