@@ -22,7 +22,7 @@ typedef struct analyses {
     dpi_pld_bound *worst; /* room for one analysis */
     dpi_pld_bound *found; /* room for one size */
     bool has_findings;
-    double work;
+    dpi_meter *meter;
 } analyses;
 
 static void keep_worse(const dpi_pld_bound *found, dpi_pld_bound *worst) {
@@ -42,13 +42,13 @@ static dpamp_status bound_sizes(analyses *state, const dpi_subject *subject,
         subject->plan != NULL ? dpi_plan_sizes(subject->plan) : (dpi_size_range){0, 0};
     options.tolerance = dpi_pld_tolerance(query);
     options.query = query;
-    options.work = &state->work;
+    options.meter = state->meter;
     for (uint64_t size = sizes.least; size <= sizes.most; size++) {
         options.sizes = (dpi_size_range){size, size};
         dpamp_pld *pld = NULL;
         DPI_TRY(dpi_subject_pld(subject, state->sigma, &options, &pld));
         dpamp_status status = dpi_pld_solve(
-            pld, query, size == sizes.least ? state->worst : state->found, &state->work);
+            pld, query, size == sizes.least ? state->worst : state->found, state->meter);
         dpamp_pld_free(pld);
         DPI_TRY(status);
         for (int64_t i = 0; size > sizes.least && i < query->count; i++) {
@@ -183,17 +183,37 @@ static dpamp_status analyse_all(analyses *state, const dpi_subject *subject) {
                                                                : DPAMP_OK;
 }
 
+/* Work that was stopped may have proven little or nothing yet. */
+static dpamp_status analyse_in_a_hurry(analyses state, const dpi_subject *subject) {
+    dpi_pld_query rough = *state.query;
+    rough.accuracy = fmax(rough.accuracy, DPI_ROUGH_ACCURACY);
+    rough.refines_both = false;
+    state.query = &rough;
+    DPI_TRY(analyse_all(&state, subject));
+    for (int64_t i = 0; i < rough.count; i++) {
+        const char **looseness = state.findings[i].bound.looseness;
+        looseness[0] = looseness[1] = DPI_STOPPED_NOTE;
+    }
+    return DPAMP_OK;
+}
+
 dpamp_status dpi_bound_questions(const dpi_subject *subject, double sigma,
-                                 const dpi_pld_query *query, dpi_finding *findings, double *work) {
+                                 const dpi_pld_query *query, dpi_finding *findings,
+                                 dpi_meter *meter) {
     dpi_pld_bound *bounds = DPI_NEW(dpi_pld_bound, 2 * query->count);
     if (bounds == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
-    analyses state = {sigma, query, findings, bounds, bounds + query->count, false, 0};
-    dpamp_status status = analyse_all(&state, subject);
-    *work += state.work;
+    analyses state = {sigma, query, findings, bounds, bounds + query->count, false, meter};
+    dpamp_status status = dpi_meter_add(meter, 0);
+    if (status == DPAMP_OK && !meter->is_hurried) {
+        status = analyse_all(&state, subject);
+    }
+    if ((status == DPAMP_OK || status == DPI_STOPPED) && dpi_meter_hurry_if_stopped(meter)) {
+        status = analyse_in_a_hurry(state, subject);
+    }
     dpi_free(bounds);
-    return status;
+    return status == DPAMP_OK ? meter->status : status;
 }
 
 dpamp_result dpi_finding_result(const dpi_subject *subject, dpi_query query,
@@ -231,24 +251,23 @@ dpamp_status dpi_bound(const dpi_settings *settings, const dpi_subject *subject,
                                 : (dpi_question){DPI_ASK_DELTA, query.epsilon};
     bool is_classic = settings->method == DPAMP_METHOD_RDP_CLASSIC;
     bool is_renyi = is_classic || settings->method == DPAMP_METHOD_RDP;
-    dpi_pld_query pld_query = {.context = &settings->context,
-                               .accuracy = settings->accuracy,
+    dpi_pld_query pld_query = {.accuracy = settings->accuracy,
                                .questions = &question,
                                .count = 1,
                                .refines_both = settings->refines_both_directions,
                                .has_remove_bound = is_renyi};
+    dpi_meter meter = dpi_meter_start(&settings->context, settings->earlier_work);
     if (is_renyi) {
-        DPI_TRY(dpi_renyi_bound(subject, query, is_classic, &pld_query.remove_bound));
+        DPI_TRY(dpi_renyi_bound(subject, query, is_classic, &meter, &pld_query.remove_bound));
     }
     dpi_finding finding;
-    double work = 0;
-    DPI_TRY(dpi_bound_questions(subject, query.sigma, &pld_query, &finding, &work));
+    DPI_TRY(dpi_bound_questions(subject, query.sigma, &pld_query, &finding, &meter));
     if (is_renyi && pld_query.remove_bound > 0 && finding.looseness == NULL) {
         finding.looseness = "Renyi bounds are for comparison with published figures; the method "
                             "pld is tighter";
     }
     *result = dpi_finding_result(subject, query, &finding);
     result->method = is_renyi ? settings->method : DPAMP_METHOD_PLD;
-    result->work = work;
+    result->work = meter.work - settings->earlier_work;
     return DPAMP_OK;
 }

@@ -16,9 +16,10 @@ typedef struct dpi_finding {
 /* The direction that decides the answer; of two equal ones, one that is not loose. */
 dpamp_direction dpi_larger_direction(const dpi_pld_bound *bound);
 
-/* Answers each of the query's questions, and adds the operations that it took to `work`. */
+/* Answers each of the query's questions. If the meter is stopped, it still proves rough answers. */
 dpamp_status dpi_bound_questions(const dpi_subject *subject, double sigma,
-                                 const dpi_pld_query *query, dpi_finding *findings, double *work);
+                                 const dpi_pld_query *query, dpi_finding *findings,
+                                 dpi_meter *meter);
 
 /* The result for one finding. The query holds its epsilon or delta. */
 dpamp_result dpi_finding_result(const dpi_subject *subject, dpi_query query,
@@ -27,6 +28,9 @@ dpamp_result dpi_finding_result(const dpi_subject *subject, dpi_query query,
 /* Finds epsilon or delta: by Renyi divergences if the settings name them, and else by the PLD. */
 dpamp_status dpi_bound(const dpi_settings *settings, const dpi_subject *subject, dpi_query query,
                        dpamp_result *result);
+
+/* For the first trials of a search, and for an answer in a hurry. */
+#define DPI_ROUGH_ACCURACY 0.04
 
 /* Where epsilon hardly moves with sigma, a calibration divides the accuracy by this, up to so many
  * times. */
@@ -39,7 +43,7 @@ dpamp_status dpi_find_sigma(const dpi_settings *settings, const dpi_subject *sub
 
 /* The remove direction's epsilon or delta, from Renyi divergences. It ignores certificates. */
 dpamp_status dpi_renyi_bound(const dpi_subject *subject, dpi_query query, bool is_classic,
-                             double *bound);
+                             dpi_meter *meter, double *bound);
 
 #define DPI_LATER_STEPS_NOTE                                                                       \
     "with this schedule, part of a run or of an epoch is charged as the whole of it"

@@ -62,11 +62,9 @@ static dpamp_status climb(const dpamp_pld *mechanism, const dpi_pld_options *opt
         work->questions[i] =
             (dpi_question){DPI_ASK_EPSILON, fmax(rung_delta(spacing, i), DPI_MIN_DELTA)};
     }
-    dpi_pld_query query = {.context = options->query->context,
-                           .accuracy = options->query->accuracy,
-                           .questions = work->questions,
-                           .count = rungs};
-    DPI_TRY(dpi_pld_solve(mechanism, &query, work->bounds, options->work));
+    dpi_pld_query query = {
+        .accuracy = options->query->accuracy, .questions = work->questions, .count = rungs};
+    DPI_TRY(dpi_pld_solve(mechanism, &query, work->bounds, options->meter));
     for (int64_t i = 0; i < rungs; i++) {
         double found = fmax(work->bounds[i].directions[0], work->bounds[i].directions[1]);
         work->points[i] =
@@ -94,6 +92,7 @@ static dpamp_status imply(const dpamp_pld *mechanism, dpi_implication implicatio
     do {
         int64_t count = 0;
         DPI_TRY(climb(mechanism, options, fmax(depth, DPI_MIN_DELTA), work, &count));
+        DPI_TRY(options->meter->status);
         if (implication.links > 0) {
             dpi_imply_chain(work->points, count, implication.links, work->implied);
         } else {

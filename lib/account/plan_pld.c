@@ -81,8 +81,8 @@ static dpamp_status make_step(const void *user, const dpi_member *member, dpamp_
 }
 
 /* Only a schedule whose recipe is one term, repeated once a step, may change its sigma. */
-static dpamp_status changing_pld(const ingredients *from, double sigma, double tolerance,
-                                 dpamp_pld **pld) {
+static dpamp_status changing_pld(const ingredients *from, double sigma,
+                                 const dpi_pld_options *options, dpamp_pld **pld) {
     const dpamp_plan *plan = from->plan;
     uint64_t steps = from->recipe.terms[0].repeats;
     dpi_member *members = DPI_NEW(dpi_member, steps);
@@ -95,7 +95,8 @@ static dpamp_status changing_pld(const ingredients *from, double sigma, double t
     }
     dpi_member_maker maker = {make_step, from,
                               dpi_split_choices(&plan->split) == 1 && !from->is_cut};
-    dpamp_status status = dpi_pld_group(members, (int64_t)steps, &maker, tolerance, pld);
+    dpamp_status status =
+        dpi_pld_group(members, (int64_t)steps, &maker, options->tolerance, options->meter, pld);
     dpi_free(members);
     return status;
 }
@@ -114,7 +115,7 @@ static dpamp_status cook(ingredients *from, double sigma, const dpi_pld_options 
         DPI_TRY(dpi_pld_product(NULL, 0, &from->count));
     }
     return dpamp_plan_sigma_changes(plan)
-               ? changing_pld(from, sigma, options->tolerance, pld)
+               ? changing_pld(from, sigma, options, pld)
                : recipe_pld(from, dpi_plan_shift(plan, sigma), occupancy, pld);
 }
 

@@ -7,6 +7,7 @@
 
 /* Every choice of these gives a true bound. */
 typedef struct dpi_pld_options {
+    dpi_meter *meter;
     dpi_size_range sizes; /* some or all of dpi_plan_sizes */
     double tolerance;     /* for dpi_pld_group */
     double empty_tail;    /* if above 0, for dpi_skip_empty_steps */
@@ -15,7 +16,6 @@ typedef struct dpi_pld_options {
     /* For a PLD that must first bound a curve: see curve_pld.h. */
     const dpi_pld_query *query; /* that the PLD is for */
     double repeats;             /* how often it will be composed; 0 for once */
-    double *work;               /* the operations are added to this */
 } dpi_pld_options;
 
 /* How far one participation moves the output, in deviations of the noise. */

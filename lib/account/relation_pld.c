@@ -46,10 +46,11 @@ static dpamp_status poisson_pld(const dpamp_plan *plan, double sigma, uint64_t s
     double rate = fmax(plan->shape.rate, 1e-130);
     double tail = dpi_harmless_floor(options, 0) / 100 / (double)steps;
     dpi_operand step = {NULL, (double)steps};
-    dpamp_status status = plan->people.neighbours == DPAMP_NEIGHBOURS_REPLACE
-                              ? dpi_pld_gaussian((dpi_gaussian_pair){shift, rate, true}, &step.pld)
-                              : dpi_pld_mixture((dpi_mixture){plan->people.group_size, rate, shift},
-                                                options->tolerance, tail, &step.pld);
+    dpamp_status status =
+        plan->people.neighbours == DPAMP_NEIGHBOURS_REPLACE
+            ? dpi_pld_gaussian((dpi_gaussian_pair){shift, rate, true}, &step.pld)
+            : dpi_pld_mixture((dpi_mixture){plan->people.group_size, rate, shift},
+                              options->tolerance, tail, options->meter, &step.pld);
     return dpi_pld_consume_product(status, &step, 1, pld);
 }
 

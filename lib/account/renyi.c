@@ -118,11 +118,21 @@ double dpi_steps_divergence(const dpi_entry *entry, double order) {
     return plan_divergence(entry->plan, entry->plan->sigma, entry->steps, order);
 }
 
-static double divergence(const dpi_subject *subject, double sigma, double order) {
+/* Roughly. A whole order's sums have a term for each hit or each overlap. */
+static double cost_of(const dpamp_plan *plan, double order) {
+    return plan != NULL ? 300 * (order + (double)plan->shape.participations) : 50;
+}
+
+/* Infinite if the call is cancelled. */
+static double divergence(const dpi_subject *subject, double sigma, double order, dpi_meter *meter) {
+    meter->work += cost_of(subject->plan, order);
     double total =
         subject->plan != NULL ? plan_divergence(subject->plan, sigma, subject->steps, order) : 0;
     const dpi_entry *entry = NULL;
     for (uint64_t i = 0; (entry = dpi_subject_entry(subject, i)) != NULL; i++) {
+        if (dpi_meter_add(meter, cost_of(entry->plan, order)) == DPAMP_CANCELLED) {
+            return INFINITY;
+        }
         total += (double)entry->count * dpi_entry_type_of(entry->kind)->divergence(entry, order);
     }
     return total * (1 + 1e-10);
@@ -173,12 +183,13 @@ typedef struct conversion {
     const dpi_subject *subject;
     dpi_query query;
     bool is_classic;
+    dpi_meter *meter;
 } conversion;
 
 /* The epsilon, or the log of the delta, that one order gives. */
 static double convert(const conversion *goal, double order) {
     double tilt = order - 1;
-    double log_bound = tilt * divergence(goal->subject, goal->query.sigma, order);
+    double log_bound = tilt * divergence(goal->subject, goal->query.sigma, order, goal->meter);
     if (log_bound == 0) {
         return -INFINITY;
     }
@@ -195,7 +206,7 @@ static double search_real_orders(const conversion *goal, double order, double le
     double low = log(fmax(order - 1 - reach, 1e-6));
     double high = log(order - 1 + reach);
     double best = log(order - 1);
-    while (high - low > 1e-4) {
+    while (high - low > 1e-4 && dpi_meter_add(goal->meter, 0) == DPAMP_OK) {
         bool upwards = high - best > best - low;
         double trial = upwards ? best + golden * (high - best) : best - golden * (best - low);
         double value = convert(goal, 1 + exp(trial));
@@ -212,19 +223,22 @@ static double search_real_orders(const conversion *goal, double order, double le
 
 /* Every order gives a bound, so the search may stop once they have been rising for a while. */
 dpamp_status dpi_renyi_bound(const dpi_subject *subject, dpi_query query, bool is_classic,
-                             double *bound) {
+                             dpi_meter *meter, double *bound) {
     DPI_TRY(check_subject(subject));
-    conversion goal = {subject, query, is_classic};
+    conversion goal = {subject, query, is_classic, meter};
     double least = INFINITY;
     int best = 2;
-    for (int order = 2, rises = 0; order <= MAX_ORDER && rises < 4; order += 1 + order / 128) {
+    for (int order = 2, rises = 0; order <= MAX_ORDER && rises < (meter->is_hurried ? 1 : 4);) {
         double value = convert(&goal, order);
         rises = value < least ? 0 : rises + 1;
         best = value < least ? order : best;
         least = fmin(least, value);
+        (void)dpi_meter_add(meter, 0);
+        order += dpi_meter_hurry_if_stopped(meter) ? order / 2 : 1 + order / 128;
+        DPI_TRY(meter->status);
     }
     /* Published figures keep to whole orders. */
-    least = is_classic ? least : search_real_orders(&goal, best, least);
+    least = is_classic || meter->is_hurried ? least : search_real_orders(&goal, best, least);
     *bound = query.unknown == DPI_FIND_EPSILON || least == -INFINITY
                  ? fmax(least, 0)
                  : exp(fmin(fmax(least, -700), 0));

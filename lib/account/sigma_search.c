@@ -1,11 +1,9 @@
 /* Finds sigma by secant steps on log epsilon against log sigma, first at a rough accuracy. The
  * sigma that is returned was itself checked, by the same query that dpamp_epsilon makes. */
 #include "account/bound.h"
-#include "pld/evaluate.h"
 
 #include <math.h>
 
-#define ROUGH_ACCURACY 0.04
 #define MAX_TRIALS 100
 
 /* The part of the accuracy that the search may leave unused; the bound itself takes 0.65. */
@@ -30,7 +28,10 @@ typedef struct sigma_search {
     double work;
     bool has_passed;
     bool is_spent;
+    int hurried_trials;
     dpamp_result result; /* of the least sigma that passed, or else of the last trial */
+    dpamp_result
+        rough; /* the same at the rough accuracy, for a search that is then stopped; or 0s */
 } sigma_search;
 
 /* The central limit theorem makes the run a Gaussian whose squared shift is log E L^2. */
@@ -74,9 +75,25 @@ static bool knows_slope(const sigma_search *state, double sigma) {
            fabs(log(state->measured_at[1] / sigma)) < log(NEAR);
 }
 
-static bool is_spent(const dpamp_context *context, double work) {
-    return work > fmax(BUDGET_SHARE * dpi_context_operations(context), LEAST_BUDGET) ||
-           dpi_may_stop(context, work);
+static dpamp_status try_sigma(dpi_settings settings, const dpi_subject *subject, dpi_query query,
+                              sigma_search *state, dpamp_result *result) {
+    settings.earlier_work += state->work;
+    DPI_TRY(dpi_bound(&settings, subject, query, result));
+    state->work += result->work;
+    const dpamp_context *context = &settings.context;
+    bool is_stopped = dpi_may_stop(context, settings.earlier_work + result->work);
+    state->hurried_trials += is_stopped;
+    state->is_spent =
+        is_stopped ||
+        state->work > fmax(BUDGET_SHARE * dpi_context_operations(context), LEAST_BUDGET);
+    return DPAMP_OK;
+}
+
+/* Trials in a hurry are quick, so a few are worth making for a sigma that is far too large. */
+static bool gives_up(const sigma_search *state, dpi_query query) {
+    bool may_try_again = state->hurried_trials > 0 && state->hurried_trials <= 2 &&
+                         state->result.epsilon < 0.9 * query.epsilon;
+    return state->is_spent && state->has_passed && !may_try_again;
 }
 
 /* `accuracy` is the one that is asked of sigma, and the settings have the one for each epsilon. */
@@ -90,15 +107,18 @@ static dpamp_status run_search(const dpi_settings *settings, const dpi_subject *
     for (int trial = 0; trial < MAX_TRIALS; trial++) {
         double sigma = round_sigma(state, accuracy);
         dpamp_result result;
-        DPI_TRY(dpi_bound(settings, subject, (dpi_query){DPI_FIND_EPSILON, 0, query.delta, sigma},
-                          &result));
-        state->work += result.work;
-        state->is_spent = is_spent(&settings->context, state->work);
+        DPI_TRY(try_sigma(*settings, subject, (dpi_query){DPI_FIND_EPSILON, 0, query.delta, sigma},
+                          state, &result));
         bool passes = result.epsilon <= query.epsilon;
         *(passes ? &passed : &failed) = sigma;
         if (!state->has_passed || (passes && sigma <= state->result.sigma)) {
             state->result = result;
             state->has_passed = passes;
+        }
+        if (state->hurried_trials > 0 && state->rough.sigma > 0 &&
+            (!state->has_passed || state->rough.sigma < state->result.sigma)) {
+            state->result = state->rough;
+            state->has_passed = true;
         }
         /* Where epsilon moves less than sigma does, it must come closer. */
         double miss = log(result.epsilon / query.epsilon);
@@ -113,11 +133,11 @@ static dpamp_status run_search(const dpi_settings *settings, const dpi_subject *
         bool is_close = passes && -miss <= allowed;
         if ((is_close && knows_slope(state, sigma)) || passed <= failed * (1 + tolerance) ||
             passed <= state->least * (1 + tolerance) || failed >= state->most ||
-            (state->is_spent && state->has_passed)) {
+            gives_up(state, query)) {
             break;
         }
         double step = is_close ? 4 * accuracy : (miss + allowed / 2) / state->slope;
-        step = state->is_spent ? fabs(step) + 0.02 * (trial + 1) : step;
+        step = state->is_spent && !passes ? fabs(step) + 0.02 * (trial + 1) : step;
         state->sigma = next_sigma(sigma, step, failed, passed, trial, tolerance);
         last_sigma = sigma;
         last_miss = miss;
@@ -143,13 +163,16 @@ dpamp_status dpi_find_sigma(const dpi_settings *settings, const dpi_subject *sub
     dpi_plan_sigma_range(subject->plan, &state.least, &state.most);
     dpi_settings each = *settings;
     each.refines_both_directions = false;
-    if (!has_guess && settings->accuracy < ROUGH_ACCURACY / 2) {
-        each.accuracy = ROUGH_ACCURACY;
-        DPI_TRY(run_search(&each, subject, query, ROUGH_ACCURACY, &state));
+    if (!has_guess && settings->accuracy < DPI_ROUGH_ACCURACY / 2) {
+        each.accuracy = DPI_ROUGH_ACCURACY;
+        DPI_TRY(run_search(&each, subject, query, DPI_ROUGH_ACCURACY, &state));
         each.accuracy = settings->accuracy;
-        state.has_passed = false;
     }
-    DPI_TRY(run_search(&each, subject, query, settings->accuracy, &state));
+    if (!state.is_spent || !state.has_passed) {
+        state.rough = state.has_passed ? state.result : (dpamp_result){0};
+        state.has_passed = false;
+        DPI_TRY(run_search(&each, subject, query, settings->accuracy, &state));
+    }
     bool is_in_doubt = needs_finer(&state, query, settings->accuracy, each.accuracy);
     for (int round = 0; is_in_doubt && !state.is_spent && round < DPI_MOST_FINER_ROUNDS; round++) {
         each.accuracy /= DPI_FINER_ACCURACY;

@@ -5,6 +5,9 @@
 #include "base/memory.h"
 #include "numeric/directed.h"
 
+/* The operations to make the PLD of an entry, without its atoms. */
+#define ENTRY_COST 5000
+
 dpi_subject dpi_subject_of(const dpamp_accountant *accountant, const dpamp_plan *plan) {
     return (dpi_subject){.ledger = accountant, .plan = plan, .steps = dpamp_plan_steps(plan)};
 }
@@ -185,9 +188,13 @@ dpamp_status dpi_subject_pld(const dpi_subject *subject, double sigma,
          i++) {
         parts[count].amount = (double)entry->count;
         status = entry_pld(subject, entry, *options, &parts[count++].pld);
+        if (status == DPAMP_OK) {
+            double size = (double)parts[count - 1].pld->count;
+            status = dpi_meter_add(options->meter, ENTRY_COST + DPI_ATOM_COST * size);
+        }
         if (status == DPAMP_OK && entry->kind == DPI_ENTRY_DISCRETE_GAUSSIAN) {
             atoms += (double)parts[count - 1].pld->count;
-            status = dpi_check_memory(options->query->context, "so much discrete noise",
+            status = dpi_check_memory(options->meter->context, "so much discrete noise",
                                       atoms * sizeof(dpi_atom));
         }
     }

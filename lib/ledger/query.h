@@ -17,6 +17,7 @@ typedef struct dpi_settings {
     dpamp_method method;
     double accuracy;
     bool refines_both_directions; /* for a result that a caller will see */
+    double earlier_work; /* of the same call, which counts towards heeding a request to stop */
     bool has_seed;
     uint64_t seed;
     uint64_t max_samples; /* 0: the method's default */

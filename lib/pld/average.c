@@ -26,7 +26,7 @@ typedef struct pairing {
 } pairing;
 
 typedef struct workspace {
-    dpi_isa isa;
+    dpi_meter *meter;
     double *smaller_masses; /* under Q, padded */
 
     /* By direction, then by end of the cell; indexed by the grid's own index. Where the larger
@@ -79,9 +79,10 @@ static void apply_run(const pairing *pairs, const gap_run *run, dpamp_direction 
     int64_t to = smaller_of(direction == DPAMP_DIRECTION_REMOVE ? larger->first + larger->count : 1,
                             aligned + pairs->smaller->count + run->length - 1);
     if (from < to) {
+        work->meter->work += 2 * DPI_JOIN_COST * (double)(run->length * (to - from));
         double *const sums[2] = {work->sums[direction][0] + from - run->drop,
                                  work->sums[direction][1] + from - run->drop + 1};
-        DPI_DISPATCH(work->isa, dpi_convolve_pair)
+        DPI_DISPATCH(work->meter->context->isa, dpi_convolve_pair)
         (work->smaller_masses + from - aligned, run->taps[direction], run->length,
          larger->masses + from - larger->first, to - from, sums);
     }
@@ -96,6 +97,9 @@ static void add_pairs(const pairing *pairs, const workspace *work) {
     gap_run run;
     for (int64_t gap = 0; gap <= last_gap; gap += run.length) {
         find_run(pairs, gap, last_gap, &run);
+        if (dpi_meter_add(work->meter, DPI_ATOM_COST * (double)run.length) != DPAMP_OK) {
+            return;
+        }
         apply_run(pairs, &run, DPAMP_DIRECTION_REMOVE, work);
         apply_run(pairs, &run, DPAMP_DIRECTION_ADD, work);
     }
@@ -127,7 +131,7 @@ static void gather(const workspace *work, int64_t first, int64_t last, dpi_law *
 }
 
 static dpamp_status add_finite_pairs(const dpi_law *left, const dpi_law *right,
-                                     const double weights[2], dpi_isa isa, dpi_law *law) {
+                                     const double weights[2], dpi_meter *meter, dpi_law *law) {
     /* A mean is no less than the smaller ratio, but the padded taps write zeros a little lower. */
     int64_t first = smaller_of(left->first, right->first) - DPI_FILTER_TAPS - 2;
     int64_t last = larger_of(left->first + left->count, right->first + right->count) - 1;
@@ -137,7 +141,7 @@ static dpamp_status add_finite_pairs(const dpi_law *left, const dpi_law *right,
         return DPAMP_OUT_OF_MEMORY;
     }
     double *origin = memory - first;
-    workspace work = {isa,
+    workspace work = {meter,
                       memory + 4 * span + DPI_FILTER_TAPS,
                       {{origin, origin + span}, {origin + 2 * span, origin + 3 * span}}};
     if (left == right && weights[0] == weights[1]) {
@@ -148,7 +152,7 @@ static dpamp_status add_finite_pairs(const dpi_law *left, const dpi_law *right,
     }
     gather(&work, first, last, law);
     dpi_free(memory);
-    return DPAMP_OK;
+    return meter->status;
 }
 
 /* A mass at 0 that is only trimmed tails is not worth a longer grid. */
@@ -168,7 +172,7 @@ dpamp_status dpi_law_average(const dpi_law *left, uint64_t left_size, const dpi_
     same_step.max_points = INT64_MAX;
     same_step.lowest = fmax(grid->lowest, highest - 4 * (double)grid->max_points * left->step);
     DPI_TRY(dpi_law_create(&same_step, lowest, highest, law));
-    DPI_TRY(add_finite_pairs(left, right, weights, grid->context->isa, law));
+    DPI_TRY(add_finite_pairs(left, right, weights, grid->meter, law));
     add_zero_pairs(left, weights[0], right->zero_mass, law);
     add_zero_pairs(right, weights[1], left->zero_mass, law);
     law->zero_mass += left->zero_mass * right->zero_mass;

@@ -39,6 +39,7 @@ static target find_target(const dpi_loss_sum *sum, const dpi_aim *aim) {
 static double jump_share(const dpi_loss_sum *sum, const dpi_term *term, double tilt) {
     double cumulant = dpi_term_cumulant(sum, term, tilt);
     double share = 0;
+    sum->meter->work += 8 * (double)term->count;
     for (int64_t i = 0; i < term->count; i++) {
         double loss = (double)(term->first + i) * sum->step;
         double part = fabs(loss) < 1 ? fabs(loss) / (1 + fabs(loss) / 2) : 1;
@@ -123,17 +124,16 @@ static dpi_window place_window(const dpi_factors *factors, const dpi_loss_sum *s
     return wide.width < fmin(8 * window.width, sum->step * (double)aim->max_points) ? wide : window;
 }
 
-static dpamp_status composed_profile(dpi_factors *factors, const dpi_loss_sum *sum,
+static dpamp_status composed_profile(const dpi_factors *factors, const dpi_loss_sum *sum,
                                      const dpi_aim *aim, dpi_fft *fft, dpi_aimed_profile *made) {
     target near = find_target(sum, aim);
     made->tilt = near.chernoff.tilt;
     dpi_window window = place_window(factors, sum, aim, &near);
-    factors->work += DPI_SEARCH_COST * (double)sum->points;
+    DPI_TRY(sum->meter->status);
     double points = window.width / sum->step + 2;
     dpi_profile *profile = &made->profile;
     if (points <= (double)aim->max_points && window.lowest / sum->step < 0x1p48) {
-        factors->work += points * dpi_transform_cost(sum->count);
-        return dpi_transform(sum, &window, factors->context, fft, profile);
+        return dpi_transform(sum, &window, fft, profile);
     }
     made->coarsening = fmax(points / (double)aim->max_points, 2);
     DPI_TRY(dpi_profile_create(sum, 0, 0, profile));
@@ -143,8 +143,8 @@ static dpamp_status composed_profile(dpi_factors *factors, const dpi_loss_sum *s
     return DPAMP_OK;
 }
 
-dpamp_status dpi_aim_profile(dpi_factors *factors, const dpi_loss_sum *sum, const dpi_aim *aim,
-                             dpi_fft *fft, dpi_aimed_profile *made) {
+dpamp_status dpi_aim_profile(const dpi_factors *factors, const dpi_loss_sum *sum,
+                             const dpi_aim *aim, dpi_fft *fft, dpi_aimed_profile *made) {
     *made = (dpi_aimed_profile){0};
     made->is_hopeless =
         aim->question.asked == DPI_ASK_EPSILON && sum->infinite_mass >= aim->question.given;

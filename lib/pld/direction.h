@@ -27,8 +27,8 @@ typedef struct dpi_aimed_profile {
 } dpi_aimed_profile;
 
 /* The profile may be released even if this fails. */
-dpamp_status dpi_aim_profile(dpi_factors *factors, const dpi_loss_sum *sum, const dpi_aim *aim,
-                             dpi_fft *fft, dpi_aimed_profile *made);
+dpamp_status dpi_aim_profile(const dpi_factors *factors, const dpi_loss_sum *sum,
+                             const dpi_aim *aim, dpi_fft *fft, dpi_aimed_profile *made);
 
 /* Estimates the variance that rounding has added to the loss near `epsilon`, and updates the
  * factors' jump shares. */

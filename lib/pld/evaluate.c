@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* The operations for each point of a law that is made. */
-#define POINT_COST 50
-
 /* Where a law stands in the whole expression. */
 typedef struct place {
     dpi_grid grid;
@@ -50,10 +47,6 @@ static place block_place(const place *whole, dpi_pld_kind kind, uint64_t size, u
 
 /* Replaces `left`, which may be `right` itself, by the two together. */
 static dpamp_status join(dpi_pld_kind kind, const place *at, block *left, const block *right) {
-    DPI_TRY(dpi_report_progress(at->grid.context, "privacy loss", 0));
-    if (at->effort->may_stop && dpi_may_stop(at->grid.context, *at->effort->work)) {
-        return DPI_STOPPED;
-    }
     dpi_grid grid = at->grid;
     grid.step = dpi_grid_fit(&grid, fmin(dpi_law_loss(&left->law, 0), dpi_law_loss(&right->law, 0)),
                              fmax(dpi_law_highest(&left->law), dpi_law_highest(&right->law)));
@@ -70,8 +63,6 @@ static dpamp_status join(dpi_pld_kind kind, const place *at, block *left, const 
                      : dpi_law_multiply(&aligned[0], second, &grid, &joined);
     }
     if (status == DPAMP_OK) {
-        *at->effort->work += DPI_JOIN_COST * (double)aligned[0].count * (double)second->count +
-                             3 * POINT_COST * (double)joined.count;
         dpi_law_trim(&joined, grid.tail);
     }
     dpi_law_release(&aligned[0]);
@@ -177,8 +168,7 @@ static dpamp_status evaluate_kind(const dpamp_pld *pld, const place *at, dpi_law
 static dpamp_status evaluate(const dpamp_pld *pld, const place *at, dpi_law *law) {
     *law = (dpi_law){0};
     DPI_TRY(evaluate_kind(pld, at, law));
-    *at->effort->work += POINT_COST * (double)(law->count + pld->count);
-    return DPAMP_OK;
+    return dpi_meter_add(at->grid.meter, 2 * (double)law->count);
 }
 
 dpamp_status dpi_pld_evaluate(const dpamp_pld *pld, const dpi_grid *grid, const dpi_effort *effort,

@@ -14,13 +14,12 @@ static double roundings_of(const dpi_factor *factor) {
     return factor->repeats * factor->pld->roundings;
 }
 
-dpamp_status dpi_factors_create(const dpamp_pld *pld, const dpamp_context *context,
-                                dpi_factors *factors) {
+dpamp_status dpi_factors_create(const dpamp_pld *pld, dpi_meter *meter, dpi_factors *factors) {
     const dpi_operand whole = {(dpamp_pld *)pld, 1};
     bool is_product = pld->kind == DPI_PLD_PRODUCT;
     const dpi_operand *operands = is_product ? pld->operands : &whole;
     int64_t count = is_product ? pld->count : 1;
-    *factors = (dpi_factors){.context = context, .each = DPI_NEW(dpi_factor, count)};
+    *factors = (dpi_factors){.meter = meter, .each = DPI_NEW(dpi_factor, count)};
     if (factors->each == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
@@ -46,7 +45,7 @@ void dpi_factors_release(dpi_factors *factors) {
 }
 
 dpamp_status dpi_factors_coarsen(dpi_factors *factors, double step) {
-    const dpi_grid grid = {.context = factors->context,
+    const dpi_grid grid = {.meter = factors->meter,
                            .step = step,
                            .max_points = INT64_MAX,
                            .lowest = -INFINITY,
@@ -82,7 +81,7 @@ dpamp_status dpi_factors_build(dpi_factors *factors, const dpi_resolution *wante
         largest_share = fmax(largest_share, sqrt(roundings_of(&factors->each[i])));
     }
     const double step = round_step(1.08 * sqrt(6 * wanted->variance / shares / largest_share));
-    dpi_grid common = {.context = factors->context,
+    dpi_grid common = {.meter = factors->meter,
                        .step = step,
                        .max_points = wanted->law_points,
                        .lowest = -wanted->reach[DPAMP_DIRECTION_ADD],
@@ -97,10 +96,9 @@ dpamp_status dpi_factors_build(dpi_factors *factors, const dpi_resolution *wante
         own.sparsity = sqrt(SPARSE_SHARE / (factor->pld->spread + jumps));
         dpi_effort effort = {
             fmax(directions[0] * factor->jump_shares[0], directions[1] * factor->jump_shares[1]),
-            wanted->inner_points, wanted->may_stop, &factors->work};
+            wanted->inner_points};
         dpi_law_release(&factor->law);
-        DPI_TRY(dpi_report_progress(common.context, "privacy loss",
-                                    (double)i / (double)factors->count));
+        DPI_TRY(dpi_meter_report(common.meter, "privacy loss", (double)i / (double)factors->count));
         DPI_TRY(dpi_pld_evaluate(factor->pld, &own, &effort, &factor->law));
     }
     /* A law is moved to the common step whole, even where it passes the reach. */

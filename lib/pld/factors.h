@@ -12,22 +12,19 @@ typedef struct dpi_resolution {
     double epsilon;  /* the largest that is of interest, or infinite */
     int64_t law_points;
     int64_t inner_points;
-    bool may_stop; /* see dpi_effort */
 } dpi_resolution;
 
 typedef struct dpi_factors {
-    const dpamp_context *context;
+    dpi_meter *meter;
     dpi_factor *each;
     int64_t count;
     double repeats;   /* of all of them */
     double roundings; /* in all of them and their repeats */
     double joins;     /* roughly, in building each of them once */
-    double work;      /* the operations spent on them so far, transforms included */
 } dpi_factors;
 
 /* The expression must outlast the factors, which may be released even if this fails. */
-dpamp_status dpi_factors_create(const dpamp_pld *pld, const dpamp_context *context,
-                                dpi_factors *factors);
+dpamp_status dpi_factors_create(const dpamp_pld *pld, dpi_meter *meter, dpi_factors *factors);
 void dpi_factors_release(dpi_factors *factors);
 
 /* Builds the laws, with inner grids that suit the directions that are marked. */

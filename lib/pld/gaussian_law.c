@@ -98,8 +98,10 @@ static int64_t next_point(const dpi_law *law, double sparsity, int64_t index) {
 }
 
 /* Returns the most panels that fell in one cell. */
-static double sweep(const dpi_gaussian_pair *pair, double from, double to, double sparsity,
+static double sweep(const dpi_gaussian_pair *pair, double from, double to, const dpi_grid *grid,
                     dpi_law *law) {
+    double sparsity = pair->is_opposed ? 0 : grid->sparsity;
+    double cost = pair->is_opposed ? 3 * DPI_ATOM_COST : DPI_ATOM_COST;
     /* An opposed pair's mirror image must not cross the grid's other end either. */
     int64_t last = law->first + law->count - 1;
     last = pair->is_opposed && -law->first > last ? -law->first : last;
@@ -116,6 +118,9 @@ static double sweep(const dpi_gaussian_pair *pair, double from, double to, doubl
             deposit_panel(pair, z, next, cell, law);
             z = next;
             panels++;
+        }
+        if (dpi_meter_add(grid->meter, cost * panels) != DPAMP_OK) {
+            break;
         }
         most_panels = panels > most_panels ? panels : most_panels;
         cell[0] = cell[1];
@@ -145,10 +150,8 @@ dpamp_status dpi_gaussian_law(const dpi_gaussian_pair *pair, const dpi_grid *gri
     double lowest = pair->is_opposed ? -highest : loss_at(pair, -absent_reach);
     DPI_TRY(dpi_law_create(grid, lowest, highest, law));
 
-    double sparsity = pair->is_opposed ? 0 : grid->sparsity;
-    double panels =
-        sweep(pair, pair->is_opposed ? 0 : -absent_reach, absent_reach, sparsity, law) +
-        sweep(pair, fmax(absent_reach, pair->shift - present_reach), top, sparsity, law);
+    double panels = sweep(pair, pair->is_opposed ? 0 : -absent_reach, absent_reach, grid, law) +
+                    sweep(pair, fmax(absent_reach, pair->shift - present_reach), top, grid, law);
 
     /* Outputs beyond both reaches are taken to reveal which run it was. */
     double unswept =
@@ -164,5 +167,5 @@ dpamp_status dpi_gaussian_law(const dpi_gaussian_pair *pair, const dpi_grid *gri
                       dpi_diluted_share(highest, pair->rate);
     law->error.mass = 8 * DPI_ROUND_OFF * (reach + pair->shift) * reach + law->error.loss;
     dpi_law_charge_rounding(law, 2 * panels + (pair->is_opposed ? (double)law->count : 0));
-    return DPAMP_OK;
+    return grid->meter->status;
 }

@@ -10,7 +10,12 @@
 #include <stdlib.h>
 
 #define MAX_GROUPS 4096
+#define MAX_HURRIED_GROUPS 24
 #define FEW_FACTORS 64
+
+/* The operations to sort one member, and to make the mechanisms of a group. */
+#define SORTING_COST 200
+#define GROUP_COST 1e4
 
 /* The higher mechanism lies this many of the group's widths above the lower. */
 #define SPAN 3
@@ -114,7 +119,8 @@ static dpamp_status make_group(const placed_member *group, int64_t count,
 }
 
 static dpamp_status compose_cells(const placed_member *placed, int64_t count, int64_t cells,
-                                  const dpi_member_maker *maker, dpamp_pld **pld) {
+                                  const dpi_member_maker *maker, dpi_meter *meter,
+                                  dpamp_pld **pld) {
     dpi_operand *factors = DPI_NEW(dpi_operand, cells);
     if (factors == NULL) {
         return DPAMP_OUT_OF_MEMORY;
@@ -124,6 +130,7 @@ static dpamp_status compose_cells(const placed_member *placed, int64_t count, in
     for (int64_t start = 0, end = 1; status == DPAMP_OK && end <= count; end++) {
         if (end == count || by_cell(&placed[start], &placed[end]) != 0) {
             status = make_group(placed + start, end - start, maker, &factors[made++]);
+            status = status == DPAMP_OK ? dpi_meter_add(meter, GROUP_COST) : status;
             start = end;
         }
     }
@@ -133,7 +140,7 @@ static dpamp_status compose_cells(const placed_member *placed, int64_t count, in
 }
 
 dpamp_status dpi_pld_group(const dpi_member *members, int64_t count, const dpi_member_maker *maker,
-                           double tolerance, dpamp_pld **pld) {
+                           double tolerance, dpi_meter *meter, dpamp_pld **pld) {
     placed_member *placed = DPI_NEW(placed_member, count);
     if (placed == NULL) {
         return DPAMP_OUT_OF_MEMORY;
@@ -141,12 +148,17 @@ dpamp_status dpi_pld_group(const dpi_member *members, int64_t count, const dpi_m
     /* These invert group_coarseness. */
     double width = maker->may_blend ? fmin(2 * tolerance, sqrt(tolerance / 500)) : tolerance / 8;
     int64_t most_cells = maker->may_blend ? MAX_GROUPS : MAX_GROUPS / 8;
-    int64_t cells = sort_into_cells(members, count, width, placed);
-    while (cells > most_cells) {
-        width *= fmax(1.5, sqrt((double)cells / (double)most_cells));
+    most_cells = meter->is_hurried ? MAX_HURRIED_GROUPS : most_cells;
+    int64_t cells = INT64_MAX;
+    dpamp_status status = DPAMP_OK;
+    while (status == DPAMP_OK && cells > most_cells) {
         cells = sort_into_cells(members, count, width, placed);
+        width *= fmax(1.5, sqrt((double)cells / (double)most_cells));
+        status = dpi_meter_add(meter, SORTING_COST * (double)count);
     }
-    dpamp_status status = compose_cells(placed, count, cells, maker, pld);
+    if (status == DPAMP_OK) {
+        status = compose_cells(placed, count, cells, maker, meter, pld);
+    }
     dpi_free(placed);
     return status;
 }
@@ -162,8 +174,8 @@ static dpamp_status make_leaf(const void *user, const dpi_member *member, dpamp_
 
 /* An (epsilon, delta) event is an (epsilon, 0) event composed with a (0, delta) one, and all of the
  * latter compose into one. `factors` has room for two more than the product has. */
-static dpamp_status condense(const dpamp_pld *product, double tolerance, dpi_member *members,
-                             dpi_operand *factors, dpamp_pld **condensed) {
+static dpamp_status condense(const dpamp_pld *product, double tolerance, dpi_meter *meter,
+                             dpi_member *members, dpi_operand *factors, dpamp_pld **condensed) {
     int64_t member_count = 0;
     int64_t factor_count = 2;
     dpi_extent events = {.top_mass = 1};
@@ -182,7 +194,8 @@ static dpamp_status condense(const dpamp_pld *product, double tolerance, dpi_mem
     }
     factors[0].amount = factors[1].amount = 1;
     dpi_member_maker maker = {make_leaf, NULL, true};
-    dpamp_status status = dpi_pld_group(members, member_count, &maker, tolerance, &factors[0].pld);
+    dpamp_status status =
+        dpi_pld_group(members, member_count, &maker, tolerance, meter, &factors[0].pld);
     if (status == DPAMP_OK) {
         double delta = events.infinite_mass;
         status = delta > 0 ? dpi_pld_guarantee(0, delta, &factors[1].pld)
@@ -191,7 +204,8 @@ static dpamp_status condense(const dpamp_pld *product, double tolerance, dpi_mem
     return dpi_pld_consume_product(status, factors, factor_count, condensed);
 }
 
-dpamp_status dpi_pld_condense(const dpamp_pld *pld, double tolerance, dpamp_pld **condensed) {
+dpamp_status dpi_pld_condense(const dpamp_pld *pld, double tolerance, dpi_meter *meter,
+                              dpamp_pld **condensed) {
     if (pld->kind != DPI_PLD_PRODUCT || pld->count <= FEW_FACTORS) {
         *condensed = dpi_pld_share(pld);
         return DPAMP_OK;
@@ -199,7 +213,7 @@ dpamp_status dpi_pld_condense(const dpamp_pld *pld, double tolerance, dpamp_pld 
     dpi_member *members = DPI_NEW(dpi_member, pld->count);
     dpi_operand *factors = DPI_NEW(dpi_operand, pld->count + 2);
     dpamp_status status = members != NULL && factors != NULL
-                              ? condense(pld, tolerance, members, factors, condensed)
+                              ? condense(pld, tolerance, meter, members, factors, condensed)
                               : DPAMP_OUT_OF_MEMORY;
     dpi_free(members);
     dpi_free(factors);

@@ -22,11 +22,13 @@ typedef struct dpi_member_maker {
 } dpi_member_maker;
 
 /* Dominates the composition of the members. It aims to raise epsilon by at most a fifth of
- * `tolerance`, relative to it; the result's `coarseness` tells how near it came. */
+ * `tolerance`, relative to it; the result's `coarseness` tells how near it came. A hurried meter
+ * gets only a few groups. */
 dpamp_status dpi_pld_group(const dpi_member *members, int64_t count, const dpi_member_maker *maker,
-                           double tolerance, dpamp_pld **pld);
+                           double tolerance, dpi_meter *meter, dpamp_pld **pld);
 
 /* The same for those factors of an expression that are single mechanisms, if it has many. */
-dpamp_status dpi_pld_condense(const dpamp_pld *pld, double tolerance, dpamp_pld **condensed);
+dpamp_status dpi_pld_condense(const dpamp_pld *pld, double tolerance, dpi_meter *meter,
+                              dpamp_pld **condensed);
 
 #endif

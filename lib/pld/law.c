@@ -44,7 +44,7 @@ dpamp_status dpi_law_create(const dpi_grid *grid, double lowest, double highest,
     int64_t first = (int64_t)floor(grid_bottom(grid, lowest) / step);
     int64_t last = (int64_t)ceil(grid_top(grid, highest) / step);
     *law = (dpi_law){.step = step, .first = first, .count = last - first + 1};
-    DPI_TRY(dpi_check_memory(grid->context, "a privacy loss grid", 32 * (double)law->count));
+    DPI_TRY(dpi_check_memory(grid->meter->context, "a privacy loss grid", 32 * (double)law->count));
     law->masses = DPI_NEW(double, law->count);
     return law->masses != NULL ? DPAMP_OK : DPAMP_OUT_OF_MEMORY;
 }
@@ -150,6 +150,7 @@ dpamp_status dpi_law_regrid(const dpi_law *source, const dpi_grid *grid, dpi_law
     law->infinite_mass = source->infinite_mass;
     law->error = source->error;
     for (int64_t i = 0; i < source->count; i++) {
+        DPI_TRY(dpi_meter_add(grid->meter, DPI_ATOM_COST));
         dpi_law_deposit(law, dpi_law_loss(source, i), source->masses[i]);
     }
     if (law->step > source->step) {

@@ -7,8 +7,8 @@
 #ifndef DPI_PLD_LAW_H
 #define DPI_PLD_LAW_H
 
-#include "base/context.h"
 #include "numeric/arithmetic.h"
+#include "pld/meter.h"
 
 #include <dpamp/result.h>
 
@@ -17,6 +17,12 @@
 
 /* Losses beyond this count as infinite. */
 #define DPI_MAX_LOSS 5e6
+
+/* The operations for each atom that is put on a grid. */
+#define DPI_ATOM_COST 50
+
+/* The operations for each pair of points of two laws that are multiplied or averaged. */
+#define DPI_JOIN_COST 0.15
 
 typedef struct dpi_law_error {
     /* Floating-point error, which is charged to the answer: some law that truly dominates has
@@ -47,7 +53,7 @@ typedef struct dpi_law {
 /* What is asked of a law's grid. Steps have few significant bits, so that index * step is exact,
  * and those of one computation differ by powers of two, so that refining is exact. */
 typedef struct dpi_grid {
-    const dpamp_context *context;
+    dpi_meter *meter;
     double step; /* doubled until the law fits in max_points, or DPI_MAX_STEP is reached */
     int64_t max_points;
     double lowest; /* the grid need not reach beyond these losses */

@@ -31,13 +31,13 @@ static dpi_term make_term(const dpi_factor *factor, dpamp_direction direction, d
 }
 
 dpamp_status dpi_loss_sum_create(const dpi_factor *factors, int64_t count,
-                                 dpamp_direction direction, dpi_isa isa, dpi_loss_sum *sum) {
+                                 dpamp_direction direction, dpi_meter *meter, dpi_loss_sum *sum) {
     int64_t points = 0;
     for (int64_t i = 0; i < count; i++) {
         points += factors[i].law.count;
     }
-    *sum =
-        (dpi_loss_sum){.isa = isa, .step = factors[0].law.step, .count = count, .points = points};
+    *sum = (dpi_loss_sum){
+        .meter = meter, .step = factors[0].law.step, .count = count, .points = points};
     sum->terms =
         dpi_allocate(1, (size_t)count * sizeof(dpi_term) + (size_t)points * sizeof(double));
     if (sum->terms == NULL) {
@@ -47,6 +47,7 @@ dpamp_status dpi_loss_sum_create(const dpi_factor *factors, int64_t count,
     double log_finite = 0;
     for (int64_t i = 0; i < count; i++) {
         const dpi_law *law = &factors[i].law;
+        DPI_TRY(dpi_meter_add(meter, 4 * (double)law->count));
         dpi_term term = make_term(&factors[i], direction, masses);
         sum->terms[i] = term;
         masses += law->count;
@@ -71,6 +72,7 @@ void dpi_loss_sum_release(dpi_loss_sum *sum) {
 /* Horner's rule towards the end that the tilt favours, so nothing overflows: first over whole
  * blocks, each lane apart, then over the lanes, and then over the masses that are left. */
 double dpi_term_cumulant(const dpi_loss_sum *sum, const dpi_term *term, double tilt) {
+    (void)dpi_meter_add(sum->meter, 100 + 0.2 * (double)term->count);
     int64_t stride = tilt >= 0 ? 1 : -1;
     const double *start = term->masses + (tilt >= 0 ? 0 : term->count - 1);
     double decay = -fabs(tilt) * sum->step;
@@ -79,7 +81,7 @@ double dpi_term_cumulant(const dpi_loss_sum *sum, const dpi_term *term, double t
     double total = 0;
     if (blocks > 0) {
         double lanes[DPI_HORNER_LANES];
-        DPI_DISPATCH(sum->isa, dpi_horner)
+        DPI_DISPATCH(sum->meter->context->isa, dpi_horner)
         (tilt >= 0 ? start : start + 1 - DPI_HORNER_LANES, stride * DPI_HORNER_LANES, blocks,
          exp(decay * DPI_HORNER_LANES), lanes);
         for (int64_t k = 0; k < DPI_HORNER_LANES; k++) {
@@ -123,7 +125,7 @@ static dpi_tilt minimise(const search *goal) {
         fmin(high - 4, -log(100 * (goal->sum->highest - goal->sum->lowest + goal->sum->step)));
     double best = low + golden * (high - low);
     double least = goal->objective(goal, exp(best));
-    while (high - low > 0.1) {
+    while (high - low > 0.1 && goal->sum->meter->status == DPAMP_OK) {
         bool upwards = high - best > best - low;
         double trial = upwards ? best + golden * (high - best) : best - golden * (best - low);
         double value = goal->objective(goal, exp(trial));

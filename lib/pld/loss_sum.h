@@ -7,9 +7,6 @@
 
 #include <dpamp/pld.h>
 
-/* The operations for each point of the terms that the searches for one window take. */
-#define DPI_SEARCH_COST 30
-
 /* A law on the common grid, and how often it is composed. */
 typedef struct dpi_factor {
     const dpamp_pld *pld;
@@ -33,7 +30,7 @@ typedef struct dpi_term {
 } dpi_term;
 
 typedef struct dpi_loss_sum {
-    dpi_isa isa;
+    dpi_meter *meter; /* if it ends the work, searches end early with true but weak bounds */
     double step;
     int64_t count;
     dpi_term *terms;
@@ -51,8 +48,9 @@ typedef struct dpi_tilt {
     double value;
 } dpi_tilt;
 
+/* The sum may be released even if this fails. */
 dpamp_status dpi_loss_sum_create(const dpi_factor *factors, int64_t count,
-                                 dpamp_direction direction, dpi_isa isa, dpi_loss_sum *sum);
+                                 dpamp_direction direction, dpi_meter *meter, dpi_loss_sum *sum);
 void dpi_loss_sum_release(dpi_loss_sum *sum);
 
 /* K(t) of one term, taken once. */

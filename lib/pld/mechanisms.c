@@ -10,6 +10,7 @@ dpamp_status dpi_laplace_law(double shift, const dpi_grid *grid, dpi_law *law) {
     whole.highest = DPI_MAX_LOSS;
     DPI_TRY(dpi_law_create(&whole, -shift, shift, law));
     for (int64_t cell = 0; (double)cell * law->step < shift; cell++) {
+        DPI_TRY(dpi_meter_add(grid->meter, 2 * DPI_ATOM_COST));
         double from = (double)cell * law->step;
         double to = fmin(from + law->step, shift);
         double mass = -exp((to - shift) / 2) * expm1((from - to) / 2) / 2;
@@ -34,6 +35,7 @@ dpamp_status dpi_atomic_law(const dpi_atom *atoms, int64_t count, const dpi_grid
     }
     DPI_TRY(dpi_law_create(grid, lowest, highest, law));
     for (int64_t i = 0; i < count; i++) {
+        DPI_TRY(dpi_meter_add(grid->meter, DPI_ATOM_COST));
         dpi_law_deposit(law, atoms[i].loss, atoms[i].mass);
     }
     law->error.mass = law->error.loss = 8 * DPI_ROUND_OFF;

@@ -14,13 +14,14 @@ sources += files(
   'leaf.c',
   'loss_sum.c',
   'mechanisms.c',
+  'meter.c',
   'mixture.c',
   'operations.c',
   'product.c',
   'profile.c',
-  'pursuit.c',
   'query.c',
   'question.c',
+  'refinement.c',
   'transform.c',
 )
 kernel_sources += files('convolve_kernel.c', 'horner_kernel.c')

@@ -18,6 +18,7 @@ typedef struct component {
 } component;
 
 typedef struct sweep {
+    dpi_meter *meter;
     component *parts;
     int64_t count;
     double weight_roundings; /* the most in any of their weights */
@@ -121,6 +122,10 @@ static dpamp_status make_atoms(dpi_mixture mixture, double tolerance, sweep *wor
     dpamp_pld *made = NULL;
     DPI_TRY(dpi_pld_create(DPI_PLD_ATOMS, 2 * panels + 2, &made));
     for (int64_t i = 0; i < panels; i++) {
+        if (dpi_meter_add(work->meter, 2 * DPI_ATOM_COST + 10 * (double)work->count) != DPAMP_OK) {
+            dpamp_pld_free(made);
+            return work->meter->status;
+        }
         spread_panel(work, (double)(2 * i + 1) * work->radius - work->reach, made->atoms + 2 * i);
     }
     /* What these have to spare covers the masses that underflow. */
@@ -130,8 +135,11 @@ static dpamp_status make_atoms(dpi_mixture mixture, double tolerance, sweep *wor
     return dpi_pld_seal(made, pld);
 }
 
-dpamp_status dpi_pld_mixture(dpi_mixture mixture, double tolerance, double tail, dpamp_pld **pld) {
-    sweep work = {.parts = DPI_NEW(component, mixture.trials + 1), .tail = fmax(tail, LEAST_TAIL)};
+dpamp_status dpi_pld_mixture(dpi_mixture mixture, double tolerance, double tail, dpi_meter *meter,
+                             dpamp_pld **pld) {
+    sweep work = {.meter = meter,
+                  .parts = DPI_NEW(component, mixture.trials + 1),
+                  .tail = fmax(tail, LEAST_TAIL)};
     work.reach = ceil(sqrt(-2 * log(work.tail)));
     if (work.parts == NULL) {
         return DPAMP_OUT_OF_MEMORY;

@@ -12,6 +12,7 @@ dpamp_status dpi_law_subsample(const dpi_law *source, double rate, const dpi_gri
     double highest = dpi_dilute(dpi_law_highest(source), rate, rest);
     DPI_TRY(dpi_law_create(grid, dpi_dilute(lowest, rate, rest), highest, law));
     for (int64_t i = 0; i < source->count; i++) {
+        DPI_TRY(dpi_meter_add(grid->meter, DPI_ATOM_COST));
         double loss = dpi_law_loss(source, i);
         double mass = loss > 0 ? source->masses[i] * (rate + rest * exp(-loss)) : source->masses[i];
         dpi_law_deposit(law, dpi_dilute(loss, rate, rest), mass);
@@ -32,6 +33,7 @@ dpamp_status dpi_law_mix(const dpi_law sources[2], const double weights[2], cons
     for (int k = 0; k < 2; k++) {
         const dpi_law *source = &sources[k];
         for (int64_t i = 0; i < source->count; i++) {
+            DPI_TRY(dpi_meter_add(grid->meter, DPI_ATOM_COST));
             dpi_law_deposit(law, dpi_law_loss(source, i), weights[k] * source->masses[i]);
         }
         law->zero_mass += weights[k] * source->zero_mass;
@@ -47,7 +49,7 @@ dpamp_status dpi_law_mix(const dpi_law sources[2], const double weights[2], cons
 
 /* Fills the half of the product in which this direction's masses are the larger ones. */
 static void convolve_half(const dpi_law *left, const dpi_law *right, dpamp_direction direction,
-                          dpi_isa isa, double *taps, double *values, dpi_law *law) {
+                          dpi_meter *meter, double *taps, double *values, dpi_law *law) {
     dpi_law_measure(left, direction, taps);
     dpi_law_measure(right, direction, values);
     int64_t from = direction == DPAMP_DIRECTION_REMOVE ? -law->first : 0;
@@ -56,8 +58,9 @@ static void convolve_half(const dpi_law *left, const dpi_law *right, dpamp_direc
         int64_t length = left->count - tap < DPI_FILTER_TAPS ? left->count - tap : DPI_FILTER_TAPS;
         int64_t start = from > tap ? from : tap;
         int64_t end = tap + length + right->count - 1 < to ? tap + length + right->count - 1 : to;
-        if (start < end) {
-            DPI_DISPATCH(isa, dpi_convolve)
+        if (start < end &&
+            dpi_meter_add(meter, DPI_JOIN_COST * (double)(length * (end - start))) == DPAMP_OK) {
+            DPI_DISPATCH(meter->context->isa, dpi_convolve)
             (values + start - tap, taps + tap, length, end - start, law->masses + start);
         }
     }
@@ -65,7 +68,7 @@ static void convolve_half(const dpi_law *left, const dpi_law *right, dpamp_direc
 
 dpamp_status dpi_law_multiply(const dpi_law *left, const dpi_law *right, const dpi_grid *grid,
                               dpi_law *law) {
-    dpi_grid exact = {grid->context, left->step, INT64_MAX, -INFINITY, INFINITY, grid->tail, 0};
+    dpi_grid exact = {grid->meter, left->step, INT64_MAX, -INFINITY, INFINITY, grid->tail, 0};
     DPI_TRY(dpi_law_create(&exact, dpi_law_loss(left, 0) + dpi_law_loss(right, 0),
                            dpi_law_highest(left) + dpi_law_highest(right), law));
     double *taps = DPI_NEW(double, left->count + right->count + 2 * DPI_FILTER_TAPS);
@@ -73,8 +76,8 @@ dpamp_status dpi_law_multiply(const dpi_law *left, const dpi_law *right, const d
         return DPAMP_OUT_OF_MEMORY;
     }
     double *values = taps + left->count + DPI_FILTER_TAPS;
-    convolve_half(left, right, DPAMP_DIRECTION_REMOVE, grid->context->isa, taps, values, law);
-    convolve_half(left, right, DPAMP_DIRECTION_ADD, grid->context->isa, taps, values, law);
+    convolve_half(left, right, DPAMP_DIRECTION_REMOVE, grid->meter, taps, values, law);
+    convolve_half(left, right, DPAMP_DIRECTION_ADD, grid->meter, taps, values, law);
     dpi_free(taps);
 
     /* 1 - (1 - a) (1 - b), which grows with each as long as the other is at most 1. */
@@ -87,5 +90,5 @@ dpamp_status dpi_law_multiply(const dpi_law *left, const dpi_law *right, const d
         left->error.variance + right->error.variance,
         left->error.jump_variance + right->error.jump_variance,
     };
-    return DPAMP_OK;
+    return grid->meter->status;
 }

@@ -6,7 +6,7 @@
 #include "pld/direction.h"
 #include "pld/evaluate.h"
 #include "pld/group.h"
-#include "pld/pursuit.h"
+#include "pld/refinement.h"
 #include "pld/transform.h"
 
 #include <math.h>
@@ -18,6 +18,10 @@
 /* In operations. A query takes a share of the context's budget, since a search makes several. */
 #define BUDGET_SHARE 0.1
 #define LEAST_BUDGET 1e9
+#define HURRIED_BUDGET 5e7
+
+/* To read one question from a profile. */
+#define READING_COST 2000
 
 /* The smaller direction gets this many times the work that the larger took, or the least. */
 #define SMALLER_SHARE 3
@@ -29,34 +33,40 @@ typedef struct solver {
     const dpi_extent *extents; /* of the expression before it was condensed */
     dpi_factors factors;
     dpi_fft fft;
-    dpi_pursuit *pursuits[2]; /* by direction, then by question */
+    dpi_refinement *refinements[2]; /* by direction, then by question */
     double margins[2];
     dpi_resolution used; /* by the factors' laws */
     int pass;
+    double start; /* the meter's work */
     double budget;
     bool refines_both;
 } solver;
 
-static bool is_pursued(const solver *work, dpamp_direction direction, int64_t i) {
-    const dpi_pursuit *own = &work->pursuits[direction][i];
-    const dpi_pursuit *other = &work->pursuits[!direction][i];
+static double spent(const solver *work) {
+    return work->factors.meter->work - work->start;
+}
+
+static bool needs_refining(const solver *work, dpamp_direction direction, int64_t i) {
+    const dpi_refinement *own = &work->refinements[direction][i];
+    const dpi_refinement *other = &work->refinements[!direction][i];
     bool is_larger = own->best > other->best ||
                      (own->best == other->best && (other->looseness != NULL || !other->is_over));
     return !own->is_over && (is_larger || work->refines_both);
 }
 
 static bool is_unread(const solver *work, dpamp_direction direction, int64_t i) {
-    return is_pursued(work, direction, i) && work->pursuits[direction][i].last.pass < work->pass;
+    return needs_refining(work, direction, i) &&
+           work->refinements[direction][i].last.pass < work->pass;
 }
 
 /* The points that fit in memory, and in the work that is left at this cost for each. A transform,
  * with FFTW's own tables, takes under 96 bytes a point, and the laws under 32. */
 static int64_t affordable_points(const solver *work, double operations) {
     int64_t points = MAX_POINTS;
-    while ((uint64_t)points * 128 > work->query->context->memory_limit) {
+    while ((uint64_t)points * 128 > work->factors.meter->context->memory_limit) {
         points /= 2;
     }
-    double left = (work->budget - work->factors.work) / operations;
+    double left = (work->budget - spent(work)) / operations;
     return (int64_t)fmin((double)points, fmax(left, 4 * FIRST_PASS_POINTS));
 }
 
@@ -71,14 +81,14 @@ static int64_t take_aim(const solver *work, dpamp_direction direction, dpi_aim *
         if (!is_unread(work, direction, i)) {
             continue;
         }
-        const dpi_pursuit *pursuit = &work->pursuits[direction][i];
-        double epsilon = dpi_pursuit_epsilon(pursuit);
+        const dpi_refinement *refinement = &work->refinements[direction][i];
+        double epsilon = dpi_refinement_epsilon(refinement);
         aim->lowest = fmin(aim->lowest, epsilon);
         if (lead < 0 || epsilon > aim->epsilon) {
             lead = i;
-            aim->question = pursuit->question;
+            aim->question = refinement->question;
             aim->epsilon = epsilon;
-            aim->bound = pursuit->best;
+            aim->bound = refinement->best;
         }
     }
     return lead;
@@ -89,11 +99,12 @@ static int64_t take_aim(const solver *work, dpamp_direction direction, dpi_aim *
 static void read_profile(solver *work, dpamp_direction direction, int64_t lead,
                          const dpi_profile *profile, const dpi_attempt *grid) {
     for (int64_t i = 0; i < work->query->count; i++) {
-        dpi_pursuit *pursuit = &work->pursuits[direction][i];
-        if (!pursuit->is_over && pursuit->last.pass < work->pass) {
-            dpi_attempt attempt = dpi_pursuit_read(&work->goal, pursuit, profile, grid);
-            if (i == lead || dpi_attempt_is_fair(&work->goal, pursuit->question, &attempt)) {
-                dpi_pursuit_record(&work->goal, pursuit, &attempt);
+        dpi_refinement *refinement = &work->refinements[direction][i];
+        if (!refinement->is_over && refinement->last.pass < work->pass) {
+            (void)dpi_meter_add(work->factors.meter, READING_COST);
+            dpi_attempt attempt = dpi_refinement_read(&work->goal, refinement, profile, grid);
+            if (i == lead || dpi_attempt_is_fair(&work->goal, refinement->question, &attempt)) {
+                dpi_refinement_record(&work->goal, refinement, &attempt);
             }
         }
     }
@@ -108,10 +119,10 @@ static void measure_grid(solver *work, const dpi_loss_sum *sum, dpamp_direction 
 }
 
 /* No other question may read a hopeless profile, or take the grid as it measures it. */
-static void read_hopeless(solver *work, dpi_pursuit *lead, const dpi_profile *profile,
+static void read_hopeless(solver *work, dpi_refinement *lead, const dpi_profile *profile,
                           const dpi_attempt *grid) {
-    dpi_attempt attempt = dpi_pursuit_read(&work->goal, lead, profile, grid);
-    dpi_pursuit_record(&work->goal, lead, &attempt);
+    dpi_attempt attempt = dpi_refinement_read(&work->goal, lead, profile, grid);
+    dpi_refinement_record(&work->goal, lead, &attempt);
 }
 
 /* Reads every unread question, unless the grid must first be made `coarsening` times coarser. */
@@ -132,7 +143,7 @@ static dpamp_status sweep_sum(solver *work, const dpi_loss_sum *sum, dpamp_direc
         if (status == DPAMP_OK && made.is_hopeless) {
             dpi_attempt own = grid;
             measure_grid(work, sum, direction, &aim, &made, &own);
-            read_hopeless(work, &work->pursuits[direction][lead], &made.profile, &own);
+            read_hopeless(work, &work->refinements[direction][lead], &made.profile, &own);
         } else if (status == DPAMP_OK) {
             bool is_first = grid.variance < 0;
             if (is_first) {
@@ -141,14 +152,15 @@ static dpamp_status sweep_sum(solver *work, const dpi_loss_sum *sum, dpamp_direc
             grid.is_resolved = made.coarsening <= 1;
             *coarsening = 2 * sum->step <= DPI_MAX_STEP ? made.coarsening : 0;
             read_profile(work, direction, *coarsening > 1 ? -1 : lead, &made.profile, &grid);
-            if (is_first && !work->pursuits[direction][lead].is_over) {
+            if (is_first && !work->refinements[direction][lead].is_over) {
                 status =
                     dpi_find_margin(sum, &made, work->goal.accuracy, &work->margins[direction]);
             }
         }
         dpi_profile_release(&made.profile);
         DPI_TRY(status);
-        if (work->factors.work > 2 * work->budget) {
+        DPI_TRY(dpi_meter_add(sum->meter, 0));
+        if (spent(work) > 2 * work->budget) {
             break;
         }
     }
@@ -159,11 +171,13 @@ static dpamp_status sweep(solver *work, dpamp_direction direction) {
     dpi_aim aim;
     while (take_aim(work, direction, &aim) >= 0) {
         dpi_loss_sum sum;
-        DPI_TRY(dpi_loss_sum_create(work->factors.each, work->factors.count, direction,
-                                    work->query->context->isa, &sum));
+        dpamp_status status = dpi_loss_sum_create(work->factors.each, work->factors.count,
+                                                  direction, work->factors.meter, &sum);
         double step = sum.step;
         double coarsening = 0;
-        dpamp_status status = sweep_sum(work, &sum, direction, &coarsening);
+        if (status == DPAMP_OK) {
+            status = sweep_sum(work, &sum, direction, &coarsening);
+        }
         dpi_loss_sum_release(&sum);
         if (status != DPAMP_OK || coarsening <= 1) {
             return status;
@@ -185,13 +199,12 @@ static dpamp_status sweep_both(solver *work) {
 static dpi_resolution plan_pass(const solver *work, bool directions[2]) {
     bool is_first = work->pass < 0;
     double count = fmax((double)work->factors.count, 1);
-    double left = fmax(work->budget - work->factors.work, 0);
+    double left = fmax(work->budget - spent(work), 0);
     dpi_resolution next = {
         .variance = INFINITY,
         .tail = 1,
         .reach = {is_first ? DPI_MAX_LOSS : 0, is_first ? DPI_MAX_LOSS : 0},
         .epsilon = is_first ? INFINITY : 0,
-        .may_stop = !is_first,
         .law_points = (int64_t)((double)affordable_points(work, 400) / count) + 16,
         .inner_points = (int64_t)sqrt(left / DPI_JOIN_COST / fmax(work->factors.joins, 1)) + 64};
     if (is_first && next.law_points > FIRST_PASS_POINTS) {
@@ -200,19 +213,19 @@ static dpi_resolution plan_pass(const solver *work, bool directions[2]) {
     for (dpamp_direction direction = 0; direction < 2; direction++) {
         directions[direction] = false;
         for (int64_t i = 0; i < work->query->count; i++) {
-            const dpi_pursuit *pursuit = &work->pursuits[direction][i];
-            if (!is_pursued(work, direction, i)) {
+            const dpi_refinement *refinement = &work->refinements[direction][i];
+            if (!needs_refining(work, direction, i)) {
                 continue;
             }
             directions[direction] = true;
-            if (pursuit->last.pass < 0) {
-                dpi_pursuit_first_resolution(&work->goal, pursuit->question, &next);
+            if (refinement->last.pass < 0) {
+                dpi_refinement_first_resolution(&work->goal, refinement->question, &next);
             } else {
                 double margins[] = {work->margins[0], work->margins[1]};
-                if (work->pursuits[!direction][i].is_over) {
+                if (work->refinements[!direction][i].is_over) {
                     margins[!direction] = fmin(margins[0], margins[1]);
                 }
-                dpi_pursuit_refine(&work->goal, pursuit, margins, &next);
+                dpi_refinement_next_resolution(&work->goal, refinement, margins, &next);
             }
         }
     }
@@ -220,8 +233,7 @@ static dpi_resolution plan_pass(const solver *work, bool directions[2]) {
 }
 
 static bool is_spent(const solver *work) {
-    double spent = work->factors.work;
-    return work->pass >= 0 && (spent > work->budget || dpi_may_stop(work->query->context, spent));
+    return work->pass >= 0 && spent(work) > work->budget;
 }
 
 static dpamp_status run_passes(solver *work) {
@@ -233,25 +245,20 @@ static dpamp_status run_passes(solver *work) {
         }
         work->used = next;
         work->pass++;
-        dpamp_status status = dpi_factors_build(&work->factors, &next, directions);
-        if (status == DPI_STOPPED) {
-            work->budget = 0;
-            break;
-        }
-        DPI_TRY(status);
+        DPI_TRY(dpi_factors_build(&work->factors, &next, directions));
         DPI_TRY(sweep_both(work));
     }
     return DPAMP_OK;
 }
 
 /* The larger direction comes first, so it is the same whether or not the other is refined. */
-static dpamp_status pursue(solver *work) {
+static dpamp_status refine(solver *work) {
     DPI_TRY(run_passes(work));
     if (!work->query->refines_both || is_spent(work)) {
         return DPAMP_OK;
     }
-    double spent = work->factors.work;
-    work->budget = fmin(work->budget, spent + fmax(SMALLER_SHARE * spent, LEAST_SMALLER_BUDGET));
+    work->budget =
+        fmin(work->budget, spent(work) + fmax(SMALLER_SHARE * spent(work), LEAST_SMALLER_BUDGET));
     work->refines_both = true;
     if (work->pass >= 0) {
         DPI_TRY(sweep_both(work));
@@ -259,16 +266,16 @@ static dpamp_status pursue(solver *work) {
     return run_passes(work);
 }
 
-static void start_pursuits(solver *work) {
+static void start_refinements(solver *work) {
     const dpi_pld_query *query = work->query;
     for (int64_t i = 0; i < query->count; i++) {
         for (dpamp_direction direction = 0; direction < 2; direction++) {
-            work->pursuits[direction][i] =
-                dpi_pursuit_start(&work->goal, query->questions[i], &work->extents[direction]);
+            work->refinements[direction][i] =
+                dpi_refinement_start(&work->goal, query->questions[i], &work->extents[direction]);
         }
         if (query->has_remove_bound) {
-            work->pursuits[DPAMP_DIRECTION_REMOVE][i] =
-                (dpi_pursuit){.best = query->remove_bound, .is_over = true};
+            work->refinements[DPAMP_DIRECTION_REMOVE][i] =
+                (dpi_refinement){.best = query->remove_bound, .is_over = true};
         }
     }
 }
@@ -276,31 +283,29 @@ static void start_pursuits(solver *work) {
 static void report(const solver *work, dpi_pld_bound *bounds) {
     for (int64_t i = 0; i < work->query->count; i++) {
         for (int direction = 0; direction < 2; direction++) {
-            const dpi_pursuit *pursuit = &work->pursuits[direction][i];
-            bounds[i].directions[direction] = pursuit->best;
+            const dpi_refinement *refinement = &work->refinements[direction][i];
+            bounds[i].directions[direction] = refinement->best;
             bounds[i].looseness[direction] =
-                pursuit->is_over ? pursuit->looseness
-                                 : "it was stopped, or ran out of work, before the grid was fine "
-                                   "enough; more work would lower it";
+                refinement->is_over ? refinement->looseness : DPI_STOPPED_NOTE;
         }
     }
 }
 
 static dpamp_status solve(const dpamp_pld *pld, const dpi_pld_query *query, dpi_pld_bound *bounds,
-                          solver *work) {
-    DPI_TRY(dpi_factors_create(pld, query->context, &work->factors));
-    DPI_TRY(dpi_check_memory(query->context, "composing so many mechanisms",
+                          dpi_meter *meter, solver *work) {
+    DPI_TRY(dpi_factors_create(pld, meter, &work->factors));
+    DPI_TRY(dpi_check_memory(meter->context, "composing so many mechanisms",
                              24 * (double)(FIRST_PASS_POINTS * work->factors.count)));
     work->goal = (dpi_goal){pld, work->factors.roundings, query->accuracy};
-    work->pursuits[0] = DPI_NEW(dpi_pursuit, 2 * query->count);
-    if (work->pursuits[0] == NULL) {
+    work->refinements[0] = DPI_NEW(dpi_refinement, 2 * query->count);
+    if (work->refinements[0] == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
-    work->pursuits[1] = work->pursuits[0] + query->count;
-    start_pursuits(work);
-    DPI_TRY(pursue(work));
+    work->refinements[1] = work->refinements[0] + query->count;
+    start_refinements(work);
+    dpamp_status status = refine(work);
     report(work, bounds);
-    return DPAMP_OK;
+    return status == DPI_STOPPED ? DPAMP_OK : status;
 }
 
 /* Delta moves some 25 times as fast as epsilon, and either moves faster the smaller delta is. */
@@ -314,18 +319,18 @@ double dpi_pld_tolerance(const dpi_pld_query *query) {
 }
 
 dpamp_status dpi_pld_solve(const dpamp_pld *pld, const dpi_pld_query *query, dpi_pld_bound *bounds,
-                           double *work) {
+                           dpi_meter *meter) {
     dpamp_pld *condensed = NULL;
-    DPI_TRY(dpi_pld_condense(pld, dpi_pld_tolerance(query), &condensed));
+    DPI_TRY(dpi_pld_condense(pld, dpi_pld_tolerance(query), meter, &condensed));
+    double budget = fmax(BUDGET_SHARE * dpi_context_operations(meter->context), LEAST_BUDGET);
     solver state = {.query = query,
                     .extents = pld->extents,
                     .margins = {INFINITY, INFINITY},
                     .pass = -1,
-                    .budget =
-                        fmax(BUDGET_SHARE * dpi_context_operations(query->context), LEAST_BUDGET)};
-    dpamp_status status = solve(condensed, query, bounds, &state);
-    *work += state.factors.work;
-    dpi_free(state.pursuits[0]);
+                    .start = meter->work,
+                    .budget = meter->is_hurried ? HURRIED_BUDGET : budget};
+    dpamp_status status = solve(condensed, query, bounds, meter, &state);
+    dpi_free(state.refinements[0]);
     dpi_factors_release(&state.factors);
     dpi_fft_release(&state.fft);
     dpamp_pld_free(condensed);

@@ -7,7 +7,6 @@
 
 /* The questions share their grids and transforms, so many cost little more than one. */
 typedef struct dpi_pld_query {
-    const dpamp_context *context;
     double accuracy;
     const dpi_question *questions;
     int64_t count;
@@ -25,8 +24,13 @@ typedef struct dpi_pld_bound {
 /* How closely mechanisms must be grouped for this query: see dpi_pld_group. */
 double dpi_pld_tolerance(const dpi_pld_query *query);
 
-/* Writes one bound for each question, and adds the operations that it took to `work`. */
+#define DPI_STOPPED_NOTE                                                                           \
+    "it was stopped, or ran out of work, before the grid was fine enough; more work would lower "  \
+    "it"
+
+/* Writes one bound for each question. If the meter is stopped, they are the best so far, which may
+ * say nothing; if it is stopped before they are begun, it returns DPI_STOPPED. */
 dpamp_status dpi_pld_solve(const dpamp_pld *pld, const dpi_pld_query *query, dpi_pld_bound *bounds,
-                           double *work);
+                           dpi_meter *meter);
 
 #endif

@@ -13,7 +13,7 @@ double dpi_ease_tilt(const dpi_loss_sum *sum, double epsilon, double enough, dpi
     enough = fmax(best.value + 1.5, enough);
     double low = best.tilt / 4096;
     double high = best.tilt;
-    while (high > 1.05 * low) {
+    while (high > 1.05 * low && sum->meter->status == DPAMP_OK) {
         double tilt = sqrt(low * high);
         double bound = dpi_cumulant(sum, tilt) + dpi_log_peak(tilt) - tilt * epsilon;
         *(bound > enough ? &low : &high) = tilt;
@@ -182,23 +182,25 @@ static void charge_window(const dpi_loss_sum *sum, const dpi_window *window, dpi
     }
 }
 
-static dpamp_status compose(const dpi_loss_sum *sum, double tilt, const dpamp_context *context,
-                            dpi_fft *fft, product *spectrum) {
+static dpamp_status compose(const dpi_loss_sum *sum, double tilt, dpi_fft *fft, product *spectrum) {
     for (int64_t k = 0; k <= fft->size / 2; k++) {
         spectrum->values[k].re = 1;
     }
     for (int64_t i = 0; i < sum->count; i++) {
-        DPI_TRY(dpi_report_progress(context, "composition", (double)i / (double)sum->count));
+        DPI_TRY(dpi_meter_report(sum->meter, "composition", (double)i / (double)sum->count));
         load_tilted(sum, &sum->terms[i], tilt, fft, spectrum);
         dpi_fft_forward(fft);
         multiply_in(fft, sum->terms[i].repeats, spectrum);
+        sum->meter->work += DPI_TERM_COST * (double)fft->size;
     }
+    DPI_TRY(dpi_meter_add(sum->meter, 0));
+    sum->meter->work += dpi_transform_cost(0) * (double)fft->size;
     dpi_fft_inverse(fft, spectrum->values);
     return DPAMP_OK;
 }
 
-dpamp_status dpi_transform(const dpi_loss_sum *sum, const dpi_window *window,
-                           const dpamp_context *context, dpi_fft *fft, dpi_profile *profile) {
+dpamp_status dpi_transform(const dpi_loss_sum *sum, const dpi_window *window, dpi_fft *fft,
+                           dpi_profile *profile) {
     int64_t size = dpi_fft_size((int64_t)(window->width / sum->step) + 2);
     /* A plan costs more than a transform that is a little too long. */
     size = fft->size > size && fft->size < 2 * size && size < 100000 ? fft->size : size;
@@ -209,7 +211,7 @@ dpamp_status dpi_transform(const dpi_loss_sum *sum, const dpi_window *window,
         return DPAMP_OUT_OF_MEMORY;
     }
     spectrum.errors = (double *)(spectrum.values + size / 2 + 1);
-    dpamp_status status = compose(sum, window->tilt, context, fft, &spectrum);
+    dpamp_status status = compose(sum, window->tilt, fft, &spectrum);
     if (status == DPAMP_OK) {
         untilt(fft, window->tilt, spectrum.log_scale, profile);
         dpi_profile_integrate(profile);

@@ -24,12 +24,14 @@ double dpi_ease_tilt(const dpi_loss_sum *sum, double epsilon, double enough, dpi
 dpi_window dpi_window_place(const dpi_loss_sum *sum, double tilt, double epsilon, double delta,
                             double tolerance);
 
-/* In operations for each point of the window. */
+/* In operations for each point of the window: of one term, and of a whole transform. */
+#define DPI_TERM_COST 12
+
 static inline double dpi_transform_cost(int64_t terms) {
-    return 12 * (double)terms + 40;
+    return DPI_TERM_COST * (double)terms + 40;
 }
 
-dpamp_status dpi_transform(const dpi_loss_sum *sum, const dpi_window *window,
-                           const dpamp_context *context, dpi_fft *fft, dpi_profile *profile);
+dpamp_status dpi_transform(const dpi_loss_sum *sum, const dpi_window *window, dpi_fft *fft,
+                           dpi_profile *profile);
 
 #endif

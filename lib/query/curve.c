@@ -46,14 +46,13 @@ static dpamp_status start_curve(const dpamp_accountant *accountant, const dpamp_
 static dpamp_status ask(const curve *drawn, const dpamp_plan *plan, uint64_t count,
                         bool refines_both) {
     dpi_settings settings = dpi_accountant_settings(drawn->subject.ledger);
-    dpi_pld_query query = {.context = &settings.context,
-                           .accuracy = settings.accuracy,
+    dpi_pld_query query = {.accuracy = settings.accuracy,
                            .questions = drawn->questions,
                            .count = (int64_t)count,
                            .refines_both = refines_both};
-    double work = 0;
+    dpi_meter meter = dpi_meter_start(&settings.context, 0);
     return dpi_bound_questions(&drawn->subject, dpamp_plan_sigma(plan), &query, drawn->findings,
-                               &work);
+                               &meter);
 }
 
 static dpamp_status end_curve(dpamp_status status, const curve *drawn) {

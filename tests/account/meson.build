@@ -1,1 +1,1 @@
-suites += ['account/counts', 'account/people', 'account/renyi']
+suites += ['account/counts', 'account/people', 'account/renyi', 'account/stopping']

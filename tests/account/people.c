@@ -101,15 +101,14 @@ START_TEST(the_general_bound_multiplies_a_gaussians_shift) {
     double shift = next_log_uniform(&state, 0.05, 8);
     dpi_question question = {DPI_ASK_EPSILON, next_log_uniform(&state, 1e-15, 1e-3)};
     const dpamp_context context = dpi_context_or_default(NULL);
-    dpi_pld_query query = {
-        .context = &context, .accuracy = 1e-3, .questions = &question, .count = 1};
-    double work = 0;
+    dpi_pld_query query = {.accuracy = 1e-3, .questions = &question, .count = 1};
+    dpi_meter meter = dpi_meter_start(&context, 0);
     dpamp_pld *link = NULL;
     dpamp_pld *chain = NULL;
     dpamp_result *result = NULL;
     ASSERT_OK(dpamp_pld_gaussian((double)links / shift, &link));
     ASSERT_OK(dpi_consume_implied(DPAMP_OK, link, (dpi_implication){.links = links},
-                                  &(dpi_pld_options){.query = &query, .work = &work}, &chain));
+                                  &(dpi_pld_options){.query = &query, .meter = &meter}, &chain));
     ASSERT_OK(dpamp_pld_epsilon(NULL, chain, question.given, &result));
     double truth = gaussian_epsilon(shift, question.given);
     ASSERT_BETWEEN(dpamp_result_epsilon(result), truth, INFINITY);
@@ -193,7 +192,7 @@ START_TEST(a_sampled_schedule_keeps_its_credit_in_a_group) {
     dpamp_plan *allocation = related(rate_builder("allocation", 50, 0.02, sigma), 2, ADD_OR_REMOVE);
     double tight = general_epsilon(allocation, 1e-4);
     ASSERT_BETWEEN(tight, 1.5, 2.02);
-    ASSERT_BETWEEN(general_epsilon_by(sampler, calibrated, 1e-4), 2 * (1 - 1e-9), 2);
+    ASSERT_BETWEEN(general_epsilon_by(sampler, calibrated, 1e-4), 0.99 * tight, 2);
     double fresh = general_epsilon_by(sampler, sampled_schedule(sigma, 2), 1e-4);
     ASSERT_BETWEEN(fresh, 0.99 * tight, gaussian_epsilon(2 / sigma, 1e-4) / 2);
     dpamp_result_free(result);

@@ -71,6 +71,8 @@ END_TEST
 START_TEST(every_kernel_gives_the_cumulant) {
     uint64_t seed = 3;
     double masses[200];
+    const dpamp_context context = {.isa = (dpi_isa)_i};
+    dpi_meter meter = dpi_meter_start(&context, 0);
     for (int64_t count = 1; count <= COUNT_OF(masses); count++) {
         double tilt = 40 * next_uniform(&seed) - 20;
         dpi_term term = {masses, -count / 3, count, 1};
@@ -79,7 +81,7 @@ START_TEST(every_kernel_gives_the_cumulant) {
             masses[i] = next_uniform(&seed);
             moment += masses[i] * expl(tilt * (long double)(term.first + i) / 128);
         }
-        dpi_loss_sum sum = {.isa = (dpi_isa)_i, .step = 1.0 / 128, .count = 1, .terms = &term};
+        dpi_loss_sum sum = {.meter = &meter, .step = 1.0 / 128, .count = 1, .terms = &term};
         ASSERT_BETWEEN((double)(dpi_cumulant(&sum, tilt) - logl(moment)), 0, 1e-12);
     }
 }

@@ -23,7 +23,9 @@ START_TEST(a_blend_of_gaussians_is_above_their_closed_form) {
     }
     dpamp_pld *pld = NULL;
     dpi_member_maker maker = {make_gaussian, NULL, _i % 4 > 0};
-    ASSERT_OK(dpi_pld_group(members, COUNT_OF(members), &maker, 0.5, &pld));
+    const dpamp_context context = dpi_context_or_default(NULL);
+    dpi_meter meter = dpi_meter_start(&context, 0);
+    ASSERT_OK(dpi_pld_group(members, COUNT_OF(members), &maker, 0.5, &meter, &pld));
     ck_assert_int_lt(pld->count, 6);
     dpamp_accountant *accountant = accountant_with(DPAMP_METHOD_PLD, 1e-4);
     dpamp_result *result = NULL;

@@ -59,7 +59,9 @@ static double delta_at(const dpamp_pld *pld, double epsilon) {
 START_TEST(the_atoms_keep_the_true_delta) {
     dpi_mixture mixture = mixtures[_i];
     dpamp_pld *pld = NULL;
-    ASSERT_OK(dpi_pld_mixture(mixture, 1e-3, 1e-60, &pld));
+    const dpamp_context context = dpi_context_or_default(NULL);
+    dpi_meter meter = dpi_meter_start(&context, 0);
+    ASSERT_OK(dpi_pld_mixture(mixture, 1e-3, 1e-60, &meter, &pld));
     double last_mean = fmin((double)mixture.trials * mixture.shift, 90);
     for (int above = 1; above <= 5; above += 2) {
         double z = ceil(last_mean) + above;

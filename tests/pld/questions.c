@@ -14,14 +14,13 @@ START_TEST(a_delta_out_of_reach_spoils_no_other_answer) {
     const dpi_question questions[] = {
         {DPI_ASK_EPSILON, floor * (1 + 1e-8)}, {DPI_ASK_EPSILON, 1e-5}, {DPI_ASK_DELTA, 0}};
     const dpamp_context context = dpi_context_or_default(NULL);
-    dpi_pld_query query = {.context = &context,
-                           .accuracy = 1e-3,
+    dpi_pld_query query = {.accuracy = 1e-3,
                            .questions = questions,
                            .count = COUNT_OF(questions),
                            .refines_both = true};
     dpi_pld_bound bounds[COUNT_OF(questions)];
-    double work = 0;
-    ASSERT_OK(dpi_pld_solve(pld, &query, bounds, &work));
+    dpi_meter meter = dpi_meter_start(&context, 0);
+    ASSERT_OK(dpi_pld_solve(pld, &query, bounds, &meter));
     for (int direction = 0; direction < 2; direction++) {
         ASSERT_BETWEEN(bounds[0].directions[direction], gaussian_epsilon(1, 1e-37), INFINITY);
         ASSERT_BOUNDS(bounds[1].directions[direction], gaussian_epsilon(1, 1e-5));

@@ -1,7 +1,7 @@
 /* How near one question is to its answer, in one direction. The estimates here decide only when to
  * stop, so a wrong one can cost tightness but never soundness. */
-#ifndef DPI_PLD_PURSUIT_H
-#define DPI_PLD_PURSUIT_H
+#ifndef DPI_PLD_REFINEMENT_H
+#define DPI_PLD_REFINEMENT_H
 
 #include "pld/factors.h"
 #include "pld/question.h"
@@ -26,38 +26,39 @@ typedef struct dpi_attempt {
     double excess;       /* the estimated error, over the allowed one */
 } dpi_attempt;
 
-typedef struct dpi_pursuit {
+typedef struct dpi_refinement {
     dpi_question question;
     double best;
     double best_before; /* the last attempt's pass */
     dpi_attempt last;
     bool is_over; /* more passes would not help */
     const char *looseness;
-} dpi_pursuit;
+} dpi_refinement;
 
-dpi_pursuit dpi_pursuit_start(const dpi_goal *goal, dpi_question question,
-                              const dpi_extent *extent);
+dpi_refinement dpi_refinement_start(const dpi_goal *goal, dpi_question question,
+                                    const dpi_extent *extent);
 
 /* The grid for a first pass: each field is the least that this question and `wanted` need. */
-void dpi_pursuit_first_resolution(const dpi_goal *goal, dpi_question question,
-                                  dpi_resolution *wanted);
+void dpi_refinement_first_resolution(const dpi_goal *goal, dpi_question question,
+                                     dpi_resolution *wanted);
 
 /* The question's epsilon, as far as it is known. */
-double dpi_pursuit_epsilon(const dpi_pursuit *pursuit);
+double dpi_refinement_epsilon(const dpi_refinement *refinement);
 
-/* Reads a profile, and lowers the pursuit's bound. `grid` has all that does not depend on the
+/* Reads a profile, and lowers the refinement's bound. `grid` has all that does not depend on the
  * question. */
-dpi_attempt dpi_pursuit_read(const dpi_goal *goal, dpi_pursuit *pursuit, const dpi_profile *profile,
-                             const dpi_attempt *grid);
+dpi_attempt dpi_refinement_read(const dpi_goal *goal, dpi_refinement *refinement,
+                                const dpi_profile *profile, const dpi_attempt *grid);
 
 /* Whether a profile that was aimed at this very question would hardly do better. */
 bool dpi_attempt_is_fair(const dpi_goal *goal, dpi_question question, const dpi_attempt *attempt);
 
 /* Takes this as the pass's attempt, and decides whether to go on. */
-void dpi_pursuit_record(const dpi_goal *goal, dpi_pursuit *pursuit, const dpi_attempt *attempt);
+void dpi_refinement_record(const dpi_goal *goal, dpi_refinement *refinement,
+                           const dpi_attempt *attempt);
 
-/* Tightens `next` to what the pursuit needs. `margins` are dpi_find_margin's, by direction. */
-void dpi_pursuit_refine(const dpi_goal *goal, const dpi_pursuit *pursuit, const double margins[2],
-                        dpi_resolution *next);
+/* Tightens `next` to what the refinement needs. `margins` are dpi_find_margin's, by direction. */
+void dpi_refinement_next_resolution(const dpi_goal *goal, const dpi_refinement *refinement,
+                                    const double margins[2], dpi_resolution *next);
 
 #endif

@@ -1,4 +1,4 @@
-#include "pld/pursuit.h"
+#include "pld/refinement.h"
 
 #include "base/limits.h"
 
@@ -18,18 +18,18 @@
  * times the variance costs less than that mistake. */
 #define DRY_RUN 24
 
-dpi_pursuit dpi_pursuit_start(const dpi_goal *goal, dpi_question question,
-                              const dpi_extent *extent) {
+dpi_refinement dpi_refinement_start(const dpi_goal *goal, dpi_question question,
+                                    const dpi_extent *extent) {
     dpi_outright known = dpi_question_outright(question, extent, goal->accuracy);
     if (question.asked == DPI_ASK_EPSILON && question.given >= goal->pld->variation) {
         known = (dpi_outright){0, true, NULL};
     }
-    return (dpi_pursuit){.question = question,
-                         .best = known.bound,
-                         .best_before = known.bound,
-                         .last = {.pass = -1, .excess = INFINITY},
-                         .is_over = known.is_final,
-                         .looseness = known.looseness};
+    return (dpi_refinement){.question = question,
+                            .best = known.bound,
+                            .best_before = known.bound,
+                            .last = {.pass = -1, .excess = INFINITY},
+                            .is_over = known.is_final,
+                            .looseness = known.looseness};
 }
 
 /* A delta near 1 has no slope to show that the roundings have shifted the whole loss. */
@@ -37,25 +37,25 @@ static double most_variance(const dpi_goal *goal, dpi_question question) {
     return question.asked == DPI_ASK_EPSILON ? INFINITY : 0.02 * sqrt(goal->pld->spread);
 }
 
-void dpi_pursuit_first_resolution(const dpi_goal *goal, dpi_question question,
-                                  dpi_resolution *wanted) {
+void dpi_refinement_first_resolution(const dpi_goal *goal, dpi_question question,
+                                     dpi_resolution *wanted) {
     bool knows_scale = question.asked == DPI_ASK_EPSILON || question.asked == DPI_ASK_POWER;
     wanted->variance =
         fmin(wanted->variance, fmin(goal->pld->spread / 32, most_variance(goal, question)));
     wanted->tail = fmin(wanted->tail, knows_scale ? 1e-4 * question.given : 1e-20);
 }
 
-double dpi_pursuit_epsilon(const dpi_pursuit *pursuit) {
-    bool has_reading = pursuit->last.pass >= 0;
-    switch (pursuit->question.asked) {
+double dpi_refinement_epsilon(const dpi_refinement *refinement) {
+    bool has_reading = refinement->last.pass >= 0;
+    switch (refinement->question.asked) {
     case DPI_ASK_EPSILON:
-        return pursuit->best;
+        return refinement->best;
     case DPI_ASK_POWER:
-        return has_reading ? pursuit->last.reading.epsilon : -log(pursuit->question.given);
+        return has_reading ? refinement->last.reading.epsilon : -log(refinement->question.given);
     case DPI_ASK_SWAPPED_POWER:
-        return has_reading ? pursuit->last.reading.epsilon : 0;
+        return has_reading ? refinement->last.reading.epsilon : 0;
     default:
-        return pursuit->question.given;
+        return refinement->question.given;
     }
 }
 
@@ -84,11 +84,11 @@ static double rounding_error(const dpi_goal *goal, const dpi_profile *profile,
     return fmin(shift * reading->slope, near * radius);
 }
 
-static double estimate_excess(const dpi_goal *goal, const dpi_pursuit *pursuit,
+static double estimate_excess(const dpi_goal *goal, const dpi_refinement *refinement,
                               const dpi_profile *profile, const dpi_attempt *attempt) {
-    dpi_question question = pursuit->question;
+    dpi_question question = refinement->question;
     const dpi_reading *reading = &attempt->reading;
-    if (pursuit->best <= (question.asked == DPI_ASK_EPSILON ? 0 : DPI_MIN_DELTA)) {
+    if (refinement->best <= (question.asked == DPI_ASK_EPSILON ? 0 : DPI_MIN_DELTA)) {
         return 0;
     }
     if (isinf(reading->epsilon) || !attempt->is_resolved ||
@@ -99,16 +99,16 @@ static double estimate_excess(const dpi_goal *goal, const dpi_pursuit *pursuit,
     return fmin(error / allowed_error(goal, question, reading), INFINITY);
 }
 
-dpi_attempt dpi_pursuit_read(const dpi_goal *goal, dpi_pursuit *pursuit, const dpi_profile *profile,
-                             const dpi_attempt *grid) {
+dpi_attempt dpi_refinement_read(const dpi_goal *goal, dpi_refinement *refinement,
+                                const dpi_profile *profile, const dpi_attempt *grid) {
     dpi_attempt attempt = *grid;
-    attempt.reading = dpi_question_read(pursuit->question, profile, grid->variance);
+    attempt.reading = dpi_question_read(refinement->question, profile, grid->variance);
     attempt.is_resolved &= attempt.reading.epsilon > profile->valid_from &&
                            attempt.reading.epsilon <= grid->most_epsilon;
-    pursuit->best =
-        fmin(pursuit->best,
-             dpi_question_bound(pursuit->question, attempt.reading.epsilon, attempt.reading.delta));
-    attempt.excess = estimate_excess(goal, pursuit, profile, &attempt);
+    refinement->best =
+        fmin(refinement->best, dpi_question_bound(refinement->question, attempt.reading.epsilon,
+                                                  attempt.reading.delta));
+    attempt.excess = estimate_excess(goal, refinement, profile, &attempt);
     return attempt;
 }
 
@@ -134,12 +134,12 @@ static bool is_round_off(const dpi_goal *goal, dpi_question question, const dpi_
     return reading->slack > attempt->excess * allowed_error(goal, question, reading) / 4;
 }
 
-static bool has_improved(const dpi_goal *goal, const dpi_pursuit *pursuit,
+static bool has_improved(const dpi_goal *goal, const dpi_refinement *refinement,
                          const dpi_attempt *attempt) {
-    bool is_finer = attempt->variance < 0.9 * pursuit->last.variance &&
-                    !is_round_off(goal, pursuit->question, attempt);
-    return is_finer || attempt->excess < 0.9 * pursuit->last.excess ||
-           pursuit->best < pursuit->best_before * (1 - goal->accuracy / 16);
+    bool is_finer = attempt->variance < 0.9 * refinement->last.variance &&
+                    !is_round_off(goal, refinement->question, attempt);
+    return is_finer || attempt->excess < 0.9 * refinement->last.excess ||
+           refinement->best < refinement->best_before * (1 - goal->accuracy / 16);
 }
 
 static const char *explain_looseness(const dpi_goal *goal, dpi_question question,
@@ -162,20 +162,21 @@ static bool is_too_coarse(const dpi_goal *goal, dpi_question question, const dpi
            error > (1 - ACCEPTED_SHARE) * allowed_error(goal, question, reading);
 }
 
-void dpi_pursuit_record(const dpi_goal *goal, dpi_pursuit *pursuit, const dpi_attempt *attempt) {
-    dpi_question question = pursuit->question;
+void dpi_refinement_record(const dpi_goal *goal, dpi_refinement *refinement,
+                           const dpi_attempt *attempt) {
+    dpi_question question = refinement->question;
     if (attempt->excess <= ACCEPTED_SHARE) {
-        pursuit->is_over = true;
-        pursuit->looseness =
+        refinement->is_over = true;
+        refinement->looseness =
             is_too_coarse(goal, question, attempt)
                 ? "so many different mechanisms are composed that they were grouped coarsely"
                 : NULL;
     } else {
-        pursuit->is_over = pursuit->last.pass > 0 && !has_improved(goal, pursuit, attempt);
-        pursuit->looseness = explain_looseness(goal, question, attempt);
+        refinement->is_over = refinement->last.pass > 0 && !has_improved(goal, refinement, attempt);
+        refinement->looseness = explain_looseness(goal, question, attempt);
     }
-    pursuit->last = *attempt;
-    pursuit->best_before = pursuit->best;
+    refinement->last = *attempt;
+    refinement->best_before = refinement->best;
 }
 
 static double needed_variance(const dpi_goal *goal, dpi_question question, const dpi_attempt *last,
@@ -191,12 +192,12 @@ static double needed_variance(const dpi_goal *goal, dpi_question question, const
     return fmax(variance, last->variance / MOST_REFINEMENT) / last->overshoot;
 }
 
-void dpi_pursuit_refine(const dpi_goal *goal, const dpi_pursuit *pursuit, const double margins[2],
-                        dpi_resolution *next) {
-    dpi_question question = pursuit->question;
-    const dpi_attempt *last = &pursuit->last;
+void dpi_refinement_next_resolution(const dpi_goal *goal, const dpi_refinement *refinement,
+                                    const double margins[2], dpi_resolution *next) {
+    dpi_question question = refinement->question;
+    const dpi_attempt *last = &refinement->last;
     double allowed = allowed_error(goal, question, &last->reading);
-    double epsilon = dpi_pursuit_epsilon(pursuit);
+    double epsilon = dpi_refinement_epsilon(refinement);
     if (isinf(last->reading.epsilon) || !(allowed > 0)) {
         next->tail = fmin(next->tail, 1e-6 * last->tail);
         next->variance = fmin(next->variance, last->variance / 4);
