@@ -40,7 +40,7 @@ DPAMP_API dpamp_status dpamp_accountant_set_accuracy(dpamp_accountant *accountan
 DPAMP_API dpamp_status dpamp_accountant_set_seed(dpamp_accountant *accountant, uint64_t seed);
 
 /** Caps the Monte Carlo samples of one query; 0 restores the default. A low cap gives a looser
- * answer, never an unproven one. */
+ * answer, never an unproven one. The budget for work applies as well. */
 DPAMP_API dpamp_status dpamp_accountant_set_max_samples(dpamp_accountant *accountant,
                                                         uint64_t samples);
 
@@ -54,7 +54,8 @@ DPAMP_API dpamp_status dpamp_delta(const dpamp_accountant *accountant, const dpa
                                    double epsilon, dpamp_result **result);
 
 /** Finds the least sigma, rounded up, that meets the budget, and returns a copy of the plan that
- * records it with its guarantee. `result` may be NULL. */
+ * records it with its guarantee. After a Monte Carlo certificate, half as much work again gives it
+ * a brief curve, by which ledgers answer at other deltas. `result` may be NULL. */
 DPAMP_API dpamp_status dpamp_calibrate(const dpamp_accountant *accountant, const dpamp_plan *plan,
                                        double epsilon, double delta, dpamp_plan **calibrated,
                                        dpamp_result **result);
@@ -108,7 +109,7 @@ DPAMP_API dpamp_status dpamp_tradeoff_curve_result(const dpamp_accountant *accou
 
 /** Records that the first `steps` steps of one run of `plan` were released. A plan that needs
  * Monte Carlo accounting enters by the curve or the (epsilon, delta) that it records, so give it to
- * dpamp_certify_curve() first. */
+ * dpamp_calibrate() or, for the tightest sums, dpamp_certify_curve() first. */
 DPAMP_API dpamp_status dpamp_accountant_spend_plan(dpamp_accountant *accountant,
                                                    const dpamp_plan *plan, uint64_t steps);
 

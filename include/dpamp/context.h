@@ -42,8 +42,7 @@ DPAMP_API dpamp_status dpamp_context_set_progress(dpamp_context *context,
 
 /** Sets the most work that a Monte Carlo query or a search may do, from 1e-6 to 1e6. A work of 1 is
  * about a minute on two cores. It is counted in operations, so one seed gives one result
- * however fast the machine is. Less work gives a looser answer, never an unproven one. Until this
- * is called, a cap on samples that the accountant was given replaces the budget. */
+ * however fast the machine is. Less work gives a looser answer, never an unproven one. */
 DPAMP_API dpamp_status dpamp_context_set_work(dpamp_context *context, double work);
 
 /** Sets the callback that can stop a Monte Carlo query or a search early, or removes it if

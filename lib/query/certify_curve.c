@@ -1,5 +1,6 @@
 #include "query/certify_curve.h"
 
+#include "account/bound.h"
 #include "base/limits.h"
 #include "montecarlo/curve.h"
 #include "query/chain.h"
@@ -8,6 +9,9 @@
 
 /* For a plan that records no guarantee. */
 static const double USUAL_DELTA = 1e-6;
+
+/* A chain multiplies delta, so one record's curve is aimed this far below the query's. */
+static const double CHAIN_SHARE = 1e-3;
 
 /* A brief curve's work, as a share of its certificate's, and at least as a share of the budget. */
 static const double BRIEF_SHARE = 0.5;
@@ -116,4 +120,24 @@ dpi_subject dpi_subject_as_spent(const dpamp_accountant *ledger, const dpamp_pla
                        .plan = (dpamp_plan *)plan,
                        .steps = dpamp_plan_steps(plan)};
     return (dpi_subject){.ledger = ledger, .further = run};
+}
+
+dpamp_status dpi_bound_chain(const dpi_settings *settings, const dpi_subject *subject,
+                             dpi_query query, dpamp_result *result) {
+    const dpamp_plan *plan = subject->plan;
+    DPI_TRY(dpi_check_curve_method(settings, plan));
+    dpamp_plan *certified = NULL;
+    if (!dpi_plan_has_certificate(plan)) {
+        double delta =
+            query.unknown == DPI_FIND_EPSILON ? fmax(CHAIN_SHARE * query.delta, DPI_MIN_DELTA) : 0;
+        double estimate = 0;
+        DPI_TRY(dpi_certify_curve(settings, plan, delta, &certified, &estimate));
+        plan = certified;
+    }
+    dpi_entry run;
+    dpi_subject spent = dpi_subject_as_spent(subject->ledger, plan, &run);
+    run.steps = spent.steps = subject->steps;
+    dpamp_status status = dpi_bound(settings, &spent, query, result);
+    dpamp_plan_free(certified);
+    return status;
 }

@@ -23,4 +23,9 @@ dpamp_status dpi_record_calibration(const dpi_settings *settings, const dpamp_pl
                                     dpi_guarantee guarantee, const dpamp_result *result,
                                     dpamp_plan **calibrated);
 
+/* For a group or a replacement, finds epsilon or delta from what the subject's plan records, or
+ * else from a curve that it certifies for one record. */
+dpamp_status dpi_bound_chain(const dpi_settings *settings, const dpi_subject *subject,
+                             dpi_query query, dpamp_result *result);
+
 #endif

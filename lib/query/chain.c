@@ -1,12 +1,7 @@
 #include "query/chain.h"
 
-#include "account/bound.h"
-#include "base/limits.h"
 #include "montecarlo/answer.h"
-#include "query/certify_curve.h"
-
-/* A chain multiplies delta, so one record's curve is aimed this far below the query's. */
-#define CURVE_SHARE 1e-3
+#include "numeric/arithmetic.h"
 
 /* A guarantee (e, d) for each of n links gives (n e, d (1 + exp(e) + ... + exp((n - 1) e))). The
  * margins cover a few roundings, and the exponent's own. */
@@ -54,24 +49,4 @@ dpamp_status dpi_calibrate_chain(const dpi_settings *settings, const dpamp_plan 
         sampled == DPAMP_OK && (bounded != DPAMP_OK || found[0].sigma < found[1].sigma);
     *result = found[is_sampled ? 0 : 1];
     return DPAMP_OK;
-}
-
-dpamp_status dpi_bound_chain(const dpi_settings *settings, const dpi_subject *subject,
-                             dpi_query query, dpamp_result *result) {
-    const dpamp_plan *plan = subject->plan;
-    DPI_TRY(dpi_check_curve_method(settings, plan));
-    dpamp_plan *certified = NULL;
-    if (!dpi_plan_has_certificate(plan)) {
-        double delta =
-            query.unknown == DPI_FIND_EPSILON ? fmax(CURVE_SHARE * query.delta, DPI_MIN_DELTA) : 0;
-        double estimate = 0;
-        DPI_TRY(dpi_certify_curve(settings, plan, delta, &certified, &estimate));
-        plan = certified;
-    }
-    dpi_entry run;
-    dpi_subject spent = dpi_subject_as_spent(subject->ledger, plan, &run);
-    run.steps = spent.steps = subject->steps;
-    dpamp_status status = dpi_bound(settings, &spent, query, result);
-    dpamp_plan_free(certified);
-    return status;
 }

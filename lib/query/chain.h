@@ -13,9 +13,4 @@ dpi_query dpi_chain_share(dpi_query budget, uint64_t links);
 dpamp_status dpi_calibrate_chain(const dpi_settings *settings, const dpamp_plan *plan,
                                  dpi_query budget, dpamp_result *result);
 
-/* Finds epsilon or delta from what the subject's plan records, or else from a curve that it
- * certifies for one record. */
-dpamp_status dpi_bound_chain(const dpi_settings *settings, const dpi_subject *subject,
-                             dpi_query query, dpamp_result *result);
-
 #endif

@@ -1,3 +1,4 @@
+#include "plan/plan.h"
 #include "support/guarantees.h"
 #include "support/runs.h"
 
@@ -218,7 +219,7 @@ START_TEST(a_guarantee_holds_at_its_own_delta) {
 }
 END_TEST
 
-START_TEST(a_certificate_enters_as_its_guarantee) {
+START_TEST(a_certificate_with_no_curve_enters_as_its_guarantee) {
     dpamp_accountant *accountant = empty_ledger();
     dpamp_accountant *events = empty_ledger();
     ASSERT_OK(dpamp_accountant_set_seed(accountant, 1));
@@ -235,6 +236,8 @@ START_TEST(a_certificate_enters_as_its_guarantee) {
     ASSERT_OK(dpamp_accountant_spend_guarantee(events, epsilon, delta, 1));
     double total = epsilon_of(events, NULL, 1e-2);
     ASSERT_BETWEEN(total, 1.99, 2);
+    ASSERT_BETWEEN(epsilon_of(accountant, plan, 1e-2), 1, 0.9 * total);
+    ASSERT_OK(dpi_plan_set_curve(plan, NULL));
     ck_assert_double_eq(epsilon_of(accountant, plan, 1e-2), total);
     ASSERT_OK(dpamp_accountant_spend_plan(accountant, plan, 48));
     ck_assert_double_eq(epsilon_of(accountant, NULL, 1e-2), total);
@@ -264,5 +267,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, bad_spending_is_refused_and_records_nothing);
     tcase_add_test(tests, a_new_run_gets_what_is_left);
     tcase_add_test(tests, a_guarantee_holds_at_its_own_delta);
-    tcase_add_test(tests, a_certificate_enters_as_its_guarantee);
+    tcase_add_test(tests, a_certificate_with_no_curve_enters_as_its_guarantee);
 }

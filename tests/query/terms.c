@@ -1,4 +1,5 @@
 /* What an answer says of its neighbours, its kind and the things that it takes for granted. */
+#include "plan/plan.h"
 #include "support/guarantees.h"
 #include "support/runs.h"
 #include "support/sampled_plan.h"
@@ -109,6 +110,7 @@ START_TEST(a_ledger_that_relies_on_a_certificate_gives_one) {
     dpamp_plan *plans[3] = {NULL};
     dpamp_result *result = NULL;
     ASSERT_OK(dpamp_calibrate(accountant, draft, 0.5, 1e-2, &plans[0], NULL));
+    ASSERT_OK(dpi_plan_set_curve(plans[0], NULL));
     ASSERT_OK(dpamp_accountant_spend_plan(accountant, plans[0], 48));
     ASSERT_OK(dpamp_accountant_set_method(accountant, DPAMP_METHOD_AUTO));
     double failure = (_i ? 0.5 : 0.03) * 1e-2;
