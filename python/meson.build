@@ -35,7 +35,7 @@ executable(
   'dpamp',
   objects: dpamp_command.extract_all_objects(recursive: false),
   link_with: bundled_library,
-  dependencies: [math_dep, dependency('jansson')],
+  dependencies: [math_dep, json_dep],
   install: true,
   install_dir: package,
   install_rpath: '$ORIGIN',

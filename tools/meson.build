@@ -34,7 +34,7 @@ dpamp_command = executable(
   ),
   include_directories: '../lib',
   c_args: '-D_GNU_SOURCE', # for sched_getaffinity
-  dependencies: [dpamp_dep, math_dep, dependency('jansson')],
+  dependencies: [dpamp_dep, math_dep, json_dep],
   install: true,
 )
 install_man('dpamp.1')

@@ -110,7 +110,7 @@ static void run_command(const command *chosen, char *const *words) {
     }
     chosen->run(&work);
     flush_report(work.out);
-    json_decref(work.out.object);
+    json_object_put(work.out.object);
     dpamp_accountant_free(work.accountant);
     dpamp_context_free(context);
 }

@@ -43,8 +43,8 @@ static uint64_t noise_bytes(const arguments *flags, const dpamp_strategy *strate
     return bytes;
 }
 
-static json_t *candidate_to_json(const arguments *flags, const dpamp_ranking *ranking,
-                                 uint64_t rank) {
+static json_object *candidate_to_json(const arguments *flags, const dpamp_ranking *ranking,
+                                      uint64_t rank) {
     report candidate = start_report(true);
     report_candidate(candidate, ranking, rank);
     if (has(flags, FLAG_DIMENSION)) {
@@ -55,7 +55,7 @@ static json_t *candidate_to_json(const arguments *flags, const dpamp_ranking *ra
 
 static void report_list(report out, const char *key, const arguments *flags,
                         const dpamp_ranking *ranking) {
-    json_t *list = json_array();
+    json_object *list = json_object_new_array();
     report_json(out, key, list);
     for (uint64_t rank = 0; rank < dpamp_ranking_count(ranking); rank++) {
         append_json(list, candidate_to_json(flags, ranking, rank));
@@ -85,14 +85,15 @@ static void print_noise(const dpamp_ranking *ranking, uint64_t rank) {
     }
     report described = start_report(true);
     report_strategy(described, dpamp_ranking_plan(ranking, rank));
-    const json_t *pairs = json_object_get(described.object, family);
-    for (size_t k = 0; k < json_array_size(pairs); k++) {
-        const json_t *pair = json_array_get(pairs, k);
+    const json_object *pairs = json_object_object_get(described.object, family);
+    for (size_t k = 0;
+         json_object_is_type(pairs, json_type_array) && k < json_object_array_length(pairs); k++) {
+        const json_object *pair = json_object_array_get_idx(pairs, k);
         printf("%s%s:%s", k > 0 ? "," : "",
-               dpi_exact_numeral(json_number_value(json_array_get(pair, 0))).text,
-               dpi_exact_numeral(json_number_value(json_array_get(pair, 1))).text);
+               dpi_exact_numeral(json_object_get_double(json_object_array_get_idx(pair, 0))).text,
+               dpi_exact_numeral(json_object_get_double(json_object_array_get_idx(pair, 1))).text);
     }
-    json_decref(described.object);
+    json_object_put(described.object);
     print_dummies(dpamp_ranking_plan(ranking, rank));
     dpamp_neighbours neighbours = dpamp_result_neighbours(dpamp_ranking_result(ranking, rank));
     puts(neighbours == DPAMP_NEIGHBOURS_ZERO_OUT ? "  (zero-out)" : "");

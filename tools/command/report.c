@@ -5,6 +5,7 @@
 #include "terminal.h"
 
 #include <dpamp/people.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -14,30 +15,43 @@ enum {
 };
 
 report start_report(bool as_json) {
-    return (report){as_json ? allocated(json_object()) : NULL};
+    return (report){as_json ? allocated(json_object_new_object()) : NULL};
 }
 
 void flush_report(report out) {
     clear_progress();
-    if (json_object_size(out.object) > 0) {
-        /* 17 digits read back as the same double, so no bound is rounded down. */
-        if (json_dumpf(out.object, stdout, JSON_REAL_PRECISION(17)) != 0 && !ferror(stdout)) {
-            give_up("could not write the answer");
-        }
-        putchar('\n');
-        json_object_clear(out.object);
+    if (out.object == NULL || json_object_object_length(out.object) == 0) {
+        return;
+    }
+    /* json-c writes 17 digits, which read back as the same double, so no bound is rounded down.
+     * Only errno tells if it left a piece out. */
+    errno = 0;
+    const char *text = json_object_to_json_string_ext(
+        out.object, JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
+    if (text == NULL || errno == ENOMEM) {
+        give_up("could not write the answer: out of memory");
+    }
+    puts(text);
+    while (json_object_object_length(out.object) > 0) {
+        json_object_object_del(out.object, lh_entry_k(json_object_get_object(out.object)->head));
     }
 }
 
-void report_json(report out, const char *key, json_t *value) {
+/* json-c would write NaN and Infinity, which JSON lacks. */
+static bool can_be_written(const json_object *value) {
+    return value != NULL && (!json_object_is_type(value, json_type_double) ||
+                             isfinite(json_object_get_double(value)));
+}
+
+void report_json(report out, const char *key, json_object *value) {
     if (out.object == NULL) {
-        json_decref(value);
-    } else if (json_object_set_new(out.object, key, value) != 0) {
+        json_object_put(value);
+    } else if (!can_be_written(value) || json_object_object_add(out.object, key, value) != 0) {
         give_up("could not put %s in the answer", key);
     }
 }
 
-void report_both(report out, const char *key, json_t *value, const char *text) {
+void report_both(report out, const char *key, json_object *value, const char *text) {
     report_json(out, key, value);
     if (out.object == NULL) {
         clear_progress();
@@ -49,18 +63,18 @@ void report_both(report out, const char *key, json_t *value, const char *text) {
     }
 }
 
-static json_t *number_to_json(double number) {
-    return number == INFINITY ? json_string("inf") : json_real(number);
+static json_object *number_to_json(double number) {
+    return number == INFINITY ? json_object_new_string("inf") : json_object_new_double(number);
 }
 
 void report_text(report out, const char *key, const char *text) {
-    report_both(out, key, json_string(text), text);
+    report_both(out, key, json_object_new_string(text), text);
 }
 
 void report_count(report out, const char *key, uint64_t count) {
     numeral digits;
     (void)snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
-    report_both(out, key, json_integer((json_int_t)count), digits.text);
+    report_both(out, key, json_object_new_int64((int64_t)count), digits.text);
 }
 
 void report_bytes(report out, const char *key, uint64_t bytes) {
@@ -72,7 +86,7 @@ void report_bytes(report out, const char *key, uint64_t bytes) {
         (void)snprintf(text + length, sizeof text - (size_t)length, " (%.4g %s)",
                        ldexp((double)bytes, -10 * power), units[power - 1]);
     }
-    report_both(out, key, json_integer((json_int_t)bytes), text);
+    report_both(out, key, json_object_new_int64((int64_t)bytes), text);
 }
 
 void report_number(report out, const char *key, double number) {
@@ -87,8 +101,8 @@ void report_lower_bound(report out, const char *key, double bound) {
     report_both(out, key, number_to_json(bound), rounded_down(bound).text);
 }
 
-void append_json(json_t *array, json_t *value) {
-    if (json_array_append_new(array, value) != 0) {
+void append_json(json_object *array, json_object *value) {
+    if (array == NULL || !can_be_written(value) || json_object_array_add(array, value) != 0) {
         give_up("could not put a value in the answer");
     }
 }
@@ -125,8 +139,9 @@ void report_provenance(report out, const dpamp_result *result) {
         report_count(out, "samples", dpamp_result_samples(result));
     }
     if (as_json && dpamp_result_pilot_estimate(result) > 0) {
-        report_json(out, "pilot_estimate", json_real(dpamp_result_pilot_estimate(result)));
+        report_json(out, "pilot_estimate",
+                    json_object_new_double(dpamp_result_pilot_estimate(result)));
     }
-    report_json(out, "loose", json_boolean(dpamp_result_is_loose(result)));
+    report_json(out, "loose", json_object_new_boolean(dpamp_result_is_loose(result)));
     report_conditions(out, result);
 }

@@ -3,10 +3,10 @@
 #define TOOLS_REPORT_H
 
 #include <dpamp/result.h>
-#include <jansson.h>
+#include <json.h>
 
 typedef struct report {
-    json_t *object; /* NULL where lines are printed */
+    json_object *object; /* NULL where lines are printed */
 } report;
 
 report start_report(bool as_json);
@@ -16,7 +16,7 @@ report start_report(bool as_json);
 void flush_report(report out);
 
 /* `value` is for JSON, and is taken over. `text` is for a person. */
-void report_both(report out, const char *key, json_t *value, const char *text);
+void report_both(report out, const char *key, json_object *value, const char *text);
 
 void report_text(report out, const char *key, const char *text);
 void report_count(report out, const char *key, uint64_t count);
@@ -29,10 +29,10 @@ void report_lower_bound(report out, const char *key, double bound);
 
 /* These two add nothing to a person's lines. The second takes over `value`. */
 void report_detail(report out, const char *key, double number);
-void report_json(report out, const char *key, json_t *value);
+void report_json(report out, const char *key, json_object *value);
 
 /* Takes over `value`. */
-void append_json(json_t *array, json_t *value);
+void append_json(json_object *array, json_object *value);
 
 /* The neighbours that the answer covers, and its notes. */
 void report_conditions(report out, const dpamp_result *result);

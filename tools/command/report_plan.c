@@ -18,23 +18,23 @@ enum {
 };
 
 /* A number, or a word that stands for one. */
-static json_t *json_of(const char *text, bool may_be_whole) {
+static json_object *json_of(const char *text, bool may_be_whole) {
     char *end = NULL;
     double number = strtod(text, &end);
     if (*end != '\0') {
-        return json_string(text);
+        return json_object_new_string(text);
     }
     bool is_whole = may_be_whole && number == floor(number) && fabs(number) < 0x1p53;
-    return is_whole ? json_integer((json_int_t)number) : json_real(number);
+    return is_whole ? json_object_new_int64((int64_t)number) : json_object_new_double(number);
 }
 
-static json_t *json_of_list(const char *text) {
-    json_t *list = allocated(json_array());
+static json_object *json_of_list(const char *text) {
+    json_object *list = allocated(json_object_new_array());
     char *copy = allocated(strdup(text));
     for (char *rest = copy; rest != NULL;) {
         char *second = strsep(&rest, ",");
         const char *first = strsep(&second, ":");
-        json_t *item = second != NULL ? json_array() : json_of(first, false);
+        json_object *item = second != NULL ? json_object_new_array() : json_of(first, false);
         append_json(list, item);
         if (second != NULL) {
             append_json(item, json_of(first, true));
@@ -48,11 +48,11 @@ static json_t *json_of_list(const char *text) {
 static void report_value(report out, const char *name, char *text) {
     const char *type = dpamp_setting_type(name);
     if (strcmp(type, "switch") == 0) {
-        report_both(out, name, json_boolean(strcmp(text, "true") == 0), text);
+        report_both(out, name, json_object_new_boolean(strcmp(text, "true") == 0), text);
     } else if (strcmp(type, "list") != 0 && strcmp(type, "pairs") != 0) {
         report_both(out, name, json_of(text, strcmp(type, "count") == 0), text);
     } else {
-        json_t *list = json_of_list(text);
+        json_object *list = json_of_list(text);
         char *comma = strlen(text) > LONGEST_SHOWN ? strchr(text + LONGEST_SHOWN / 20, ',') : NULL;
         if (comma != NULL) {
             (void)snprintf(comma, strlen(comma), ",... (--json has them all)");
@@ -76,7 +76,8 @@ void report_strategy(report out, const dpamp_plan *plan) {
     if (dpamp_strategy_bands(strategy) > 0) {
         report_count(out, "bands", dpamp_strategy_bands(strategy));
     } else {
-        report_json(out, "bands", json_integer(0)); /* Programs may read it for any plan. */
+        report_json(out, "bands",
+                    json_object_new_int64(0)); /* Programs may read it for any plan. */
         report_setting(out, plan, dpamp_strategy_family(strategy));
     }
     report_count(out, "separation", dpamp_plan_separation(plan));
