@@ -124,7 +124,6 @@ int main(int argc, char **argv) {
     pictures data = load_pictures(flags.data, "train");
     dpamp_builder *builder = start_poisson_plan(&flags);
     check(dpamp_builder_set_participations(builder, fmin(PARTICIPATIONS, (double)flags.steps)));
-    check(dpamp_builder_set_release(builder, DPAMP_RELEASE_EXACT));
     dpamp_plan *honest = calibrate(builder, &flags);
     printf("The quickstart's DP-SGD:\n");
     audit(honest, honest, &flags, &data);

@@ -17,7 +17,6 @@ static dpamp_builder *start_plan(const char *schedule, const settings *flags) {
     check(dpamp_builder_create(schedule, flags->steps, &builder));
     check(dpamp_builder_set_participations(builder, fmin(PARTICIPATIONS, (double)flags->steps)));
     check(dpamp_builder_set_records(builder, PUBLISHED_RECORDS));
-    check(dpamp_builder_set_release(builder, DPAMP_RELEASE_EXACT));
     return builder;
 }
 

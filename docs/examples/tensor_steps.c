@@ -43,7 +43,6 @@ static dpamp_plan *make_plan(void) {
     check(dpamp_builder_set_rate(builder, 0.1));
     check(dpamp_builder_set_records(builder, RECORDS));
     check(dpamp_builder_set_sigma(builder, 2));
-    check(dpamp_builder_set_release(builder, DPAMP_RELEASE_EXACT));
     check(dpamp_builder_set_adaptive_clipping(builder, 0.9, 0.2, 0.01));
     check(dpamp_builder_build(builder, &plan));
     dpamp_builder_free(builder);

@@ -88,8 +88,7 @@ DPAMP_API dpamp_status dpamp_builder_set_strategy(dpamp_builder *builder,
  * and "balls-in-bins" always have the steps over the participations, and refuse more. */
 DPAMP_API dpamp_status dpamp_builder_set_separation(dpamp_builder *builder, uint64_t separation);
 
-/** Sets how the noise is added. The default is ::DPAMP_RELEASE_FLOAT with bands, and
- * ::DPAMP_RELEASE_EXACT with taps or buffers. */
+/** Sets how the noise is added. The default is ::DPAMP_RELEASE_EXACT. */
 DPAMP_API dpamp_status dpamp_builder_set_release(dpamp_builder *builder, dpamp_release release);
 
 /** Pads each batch with dummies. `shape` is read only for the negative binomial law. */

@@ -117,7 +117,7 @@ DPAMP_API const dpamp_strategy *dpamp_plan_strategy(const dpamp_plan *plan);
 /** Returns the fewest steps from one participation of a record to its next. */
 DPAMP_API uint64_t dpamp_plan_separation(const dpamp_plan *plan);
 
-/** Returns how the noise is added. */
+/** Returns how a new run adds the noise: exactly, unless the plan names ::DPAMP_RELEASE_FLOAT. */
 DPAMP_API dpamp_release dpamp_plan_release(const dpamp_plan *plan);
 
 /** Returns the law of the dummies. */

@@ -62,11 +62,13 @@ static dpamp_status prepare_tier2(const dpi_noise_source *source, const dpamp_pl
     exact->tier2_error =
         dpi_noise_error(exact->gains, DPI_TIER2_ERROR, DPI_TIER2_SIZE, DPI_ROUND_OFF);
     if (!(ldexp(exact->tier2_error * plan->noise_scale, GRID_BITS + 1) <= most_tier2_error)) {
-        return DPI_FAIL(DPAMP_UNSUPPORTED, "release",
-                        "release cannot be exact with these %s: over %" PRIu64
-                        " steps their noise grows too fast, or decays too slowly, for its rounding "
-                        "errors to be bounded",
-                        source->strategy->family->name, steps);
+        return DPI_FAIL(
+            DPAMP_UNSUPPORTED, "release",
+            "release cannot be exact with these %s: over %" PRIu64
+            " steps their noise grows too fast, or decays too slowly, for its rounding "
+            "errors to be bounded. Choose other noise, or name the float release, whose "
+            "last bits can reveal the sum",
+            source->strategy->family->name, steps);
     }
     return DPAMP_OK;
 }

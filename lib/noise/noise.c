@@ -6,6 +6,7 @@
 #include "noise/float_release.h"
 #include "noise/replay.h"
 #include "plan/plan.h"
+#include "plan/release.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -30,7 +31,7 @@ uint64_t dpi_noise_state_rows(const dpamp_plan *plan) {
 
 static dpamp_status derive_keys(const dpamp_key *key, const dpamp_plan *plan,
                                 dpi_noise_source *source) {
-    source->key = dpi_key_derive(key, plan->hash, "noise");
+    source->key = dpi_key_derive(key, plan->hash, dpi_plan_noise_label(plan));
     source->later_keys = DPI_NEW(dpi_later_key, key->renewals.count);
     if (source->later_keys == NULL) {
         return DPAMP_OUT_OF_MEMORY;
@@ -41,7 +42,7 @@ static dpamp_status derive_keys(const dpamp_key *key, const dpamp_plan *plan,
         dpi_later_key *later = &source->later_keys[i];
         later->step = le64toh(renewal->step);
         DPI_TRY(dpi_key_from_bytes(renewal->bytes, &later->key));
-        later->key = dpi_key_derive(&later->key, plan->hash, "noise");
+        later->key = dpi_key_derive(&later->key, plan->hash, dpi_plan_noise_label(plan));
     }
     return DPAMP_OK;
 }

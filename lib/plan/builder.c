@@ -77,9 +77,7 @@ static void fill_noise_defaults(dpamp_plan *plan) {
     if (!plan->has_given_separation) {
         plan->shape.separation = dpi_default_separation(plan->strategy);
     }
-    if (!plan->has_given_release) {
-        plan->release = dpi_default_release(plan->strategy);
-    }
+    plan->is_hashed_as_float &= plan->strategy->family->is_banded;
 }
 
 dpamp_status dpamp_builder_build(const dpamp_builder *builder, dpamp_plan **plan) {

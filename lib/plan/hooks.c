@@ -251,15 +251,16 @@ dpi_value dpi_hashed_separation(const dpamp_plan *plan) {
 dpamp_status dpi_set_release(dpamp_builder *builder, const dpi_value *value) {
     builder->draft->release = (dpamp_release)value->number;
     builder->draft->has_given_release = value->is_set;
+    builder->draft->is_hashed_as_float = false;
     return DPAMP_OK;
 }
 
 bool dpi_states_release(const dpamp_plan *plan) {
-    return plan->has_given_release || plan->release != DPAMP_RELEASE_FLOAT;
+    return plan->has_given_release;
 }
 
 dpi_value dpi_hashed_release(const dpamp_plan *plan) {
-    return unless_zero(plan->release == DPAMP_RELEASE_EXACT);
+    return unless_zero(plan->release == DPAMP_RELEASE_EXACT && !plan->is_hashed_as_float);
 }
 
 /* A sigma that is already set stays, and so rescales the list. */

@@ -15,6 +15,7 @@ sources += files(
   'people.c',
   'plan.c',
   'read.c',
+  'release.c',
   'setters.c',
   'setting.c',
   'sigmas.c',

@@ -51,6 +51,7 @@ struct dpamp_plan {
     bool has_given_separation;
     dpamp_release release;
     bool has_given_release;
+    bool is_hashed_as_float; /* see release.h */
     double
         noise_scale; /* nu: step t adds sigma clip_norm nu n_t, with n as its family defines it */
     double overlap;  /* see dpi_plan_measure_strategy */
@@ -109,10 +110,6 @@ static inline uint64_t dpi_default_separation(const dpamp_strategy *strategy) {
     return strategy->family->is_banded ? strategy->terms : 1;
 }
 
-static inline dpamp_release dpi_default_release(const dpamp_strategy *strategy) {
-    return strategy->family->is_banded ? DPAMP_RELEASE_FLOAT : DPAMP_RELEASE_EXACT;
-}
-
 /* Fills in the noise's scale, and the overlap: the schedule's recipe dominates the run if a
  * participation's squared sensitivity is taken as this. It is exactly 1 for disjoint columns. */
 dpamp_status dpi_plan_measure_strategy(dpamp_plan *plan);
@@ -134,7 +131,7 @@ void dpi_plan_guarantee_checksum(const dpamp_plan *plan, uint8_t *checksum);
 
 /* How files spell these. */
 #define DPI_PLAN_FORMAT "dpamp-plan"
-#define DPI_PLAN_VERSION 2
+#define DPI_PLAN_VERSION 3
 
 /* A plan as a member of another document. */
 dpamp_status dpi_plan_to_object(const dpamp_plan *plan, dpi_json **object);

@@ -125,12 +125,21 @@ static dpamp_status check_groups(const dpi_json *object, const dpi_values *value
     return DPAMP_OK;
 }
 
+/* See release.h. */
+static dpamp_status keep_stored_hash(const dpi_json *object, dpamp_plan *draft) {
+    uint64_t version = 0;
+    DPI_TRY(dpi_json_count(object, "version", &version));
+    draft->is_hashed_as_float |= version < 3 && !draft->has_given_release;
+    return DPAMP_OK;
+}
+
 static dpamp_status read_settings(dpi_json *object, dpamp_plan **plan) {
     dpi_values values = {0};
     dpamp_builder *builder = NULL;
     dpamp_status status = read_values(object, &values);
     status = status == DPAMP_OK ? dpi_builder_from_values(&values, &builder) : status;
     status = status == DPAMP_OK ? check_groups(object, &values, builder->draft) : status;
+    status = status == DPAMP_OK ? keep_stored_hash(object, builder->draft) : status;
     status = status == DPAMP_OK ? dpamp_builder_build(builder, plan) : status;
     dpamp_builder_free(builder);
     dpi_values_free(&values);

@@ -144,6 +144,7 @@ const dpi_setting DPI_SETTINGS[] = {
      .placeholder = "exact|float",
      .help = "How the noise is added: exact (the default), or float, whose last bits "
              "can reveal the sum."},
+    {.key = "hashed_as_float", HOLDS(DPI_SWITCH, is_hashed_as_float)},
     {.entry = "extra_chance", HOLDS(DPI_NUMBER, shape.extra_chance)},
     {NAMED("sigmas"), HOLDS(DPI_LIST, sigmas.list), FROM(DPI_MIN_SIGMA, DPI_MAX_SIGMA),
      .longest = DPI_MAX_LISTED_SIGMAS, .excludes = "sigma_decay ", .set = dpi_set_sigmas,

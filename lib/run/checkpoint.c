@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "batch/sampler.h"
+#include "plan/release.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -111,7 +112,7 @@ static dpamp_status resume(dpamp_checkpoint *checkpoint, uint64_t step, dpi_rene
     DPI_REQUIRE(plan);
     DPI_REQUIRE(run);
     DPI_TRY(check_unreleased(checkpoint, step));
-    DPI_TRY(check_same("plan", plan->hash, checkpoint->plan->hash, sizeof plan->hash));
+    DPI_TRY(dpi_plan_check_continues(plan, checkpoint->plan));
     DPI_TRY(check_same_count("records", records, saved->records));
     DPI_TRY(check_same_count("parameters", parameters, saved->parameters));
     dpamp_run_options settings = dpi_options_or_default(options);

@@ -1,6 +1,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "io/file.h"
+#include "plan/release.h"
 #include "run/checkpoint.h"
 
 #include <endian.h>
@@ -102,6 +103,9 @@ static dpamp_status check_matches_plan(bool matches) {
 
 static dpamp_status parse_plan(const reader *in, dpamp_checkpoint *checkpoint) {
     DPI_TRY(dpamp_plan_from_json(in->plan, le64toh(in->header.plan_bytes), &checkpoint->plan));
+    if (checkpoint->version < 3) {
+        dpi_plan_name_stored_release(checkpoint->plan);
+    }
     const dpamp_plan *plan = checkpoint->plan;
     return check_matches_plan(memcmp(plan->hash, in->header.plan_hash, sizeof plan->hash) == 0 &&
                               checkpoint->step <= dpamp_plan_steps(plan));

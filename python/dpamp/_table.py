@@ -81,5 +81,5 @@ def setting(plan: _c.Plan, name: str) -> Any:
         case "list":
             return [float(item) for item in text.split(",")]
         case "pairs":
-            return [tuple(map(_half, item.split(":"))) for item in text.split(",")]
+            return [list(map(_half, item.split(":"))) for item in text.split(",")]
     return text if text[0].isalpha() else float(text)

@@ -189,7 +189,7 @@ class Plan(Accountable):
         With `dimension`, the number of parameters, it adds the bytes that the noise will hold.
         """
         strategy = self.strategy
-        facts = {name: self.setting(name) for name in _table.NAMES}
+        facts = {name: self.setting(name) for name in _table.NAMES if name != "epochs"}
         facts |= {name: getattr(self, name) for name in DESCRIBED}
         facts |= {name: getattr(strategy, name) for name in DESCRIBED_OF_STRATEGY}
         if self.guarantee is not None:

@@ -19,7 +19,7 @@ static double sum[STRIDE];
 static dpamp_plan *plan_clipping_to(double clip_norm) {
     dpamp_builder *builder = unit_builder("poisson", 10, 10, 1);
     ASSERT_OK(dpamp_builder_set_clip_norm(builder, clip_norm));
-    return built_plan(builder);
+    return float_plan(builder);
 }
 
 static void draw(uint64_t nonce, size_t count, double scale) {

@@ -1,11 +1,47 @@
-#include "plan/plan.h"
 #include "base/limits.h"
 #include "fuzz/fuzz.h"
+#include "plan/table.h"
 
+#include <ctype.h>
+#include <dpamp/settings.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+static int cancel(void *user, const char *stage, double fraction) {
+    (void)user, (void)stage, (void)fraction;
+    return 1;
+}
+
+/* A line NAME=VALUE for each. Fitting a strategy is long work and no reading, so it is cancelled.
+ */
+static dpamp_status read_settings(const char *text, uint64_t size, dpamp_plan **plan) {
+    const char *names[DPI_MAX_SETTINGS];
+    const char *values[DPI_MAX_SETTINGS];
+    uint64_t count = 0;
+    char *copy = strndup(text, size);
+    for (char *rest = copy; rest != NULL && *rest != '\0' && count < DPI_MAX_SETTINGS; count++) {
+        char *line = strsep(&rest, "\n");
+        names[count] = strsep(&line, "=");
+        values[count] = line;
+    }
+    dpamp_context *context = NULL;
+    dpamp_builder *builder = NULL;
+    EXPECT(dpamp_context_create(&context) == DPAMP_OK);
+    EXPECT(dpamp_context_set_memory_limit(context, UINT64_C(1) << 20) == DPAMP_OK);
+    EXPECT(dpamp_context_set_progress(context, cancel, NULL) == DPAMP_OK);
+    dpamp_status status = dpamp_builder_from_settings(context, names, values, count, &builder);
+    status = status == DPAMP_OK ? dpamp_builder_build(builder, plan) : status;
+    dpamp_builder_free(builder);
+    dpamp_context_free(context);
+    free(copy);
+    return status;
+}
+
 static dpamp_status read_plan(const char *text, uint64_t size, void **handle) {
+    if (size > 0 && islower((unsigned char)*text)) {
+        return read_settings(text, size, (dpamp_plan **)handle);
+    }
     return dpamp_plan_from_json(text, size, (dpamp_plan **)handle);
 }
 
@@ -99,6 +135,15 @@ static void compare_plans(void *first, void *again) {
     EXPECT(dpamp_plan_rate(first) >= 0 && dpamp_plan_rate(first) <= 1);
     EXPECT(dpamp_plan_clip_norm(first) > 0 && isfinite(dpamp_plan_clip_norm(first)));
     EXPECT(dpamp_plan_divisor(first) == dpamp_plan_divisor(again));
+    EXPECT(dpamp_plan_release(first) == dpamp_plan_release(again));
+    for (uint64_t i = 0; dpamp_setting_name(i) != NULL; i++) {
+        char *texts[2];
+        EXPECT(dpamp_plan_setting(first, dpamp_setting_name(i), &texts[0]) == DPAMP_OK);
+        EXPECT(dpamp_plan_setting(again, dpamp_setting_name(i), &texts[1]) == DPAMP_OK);
+        EXPECT(strcmp(texts[0], texts[1]) == 0);
+        dpamp_buffer_free(texts[0]);
+        dpamp_buffer_free(texts[1]);
+    }
     dpamp_builder *builder = NULL;
     dpamp_plan *rebuilt = NULL;
     EXPECT(dpamp_builder_from_plan(first, &builder) == DPAMP_OK);

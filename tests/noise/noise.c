@@ -14,7 +14,7 @@ enum {
 static double rows[STEPS][WIDE];
 
 static dpamp_plan *banded_plan(uint64_t bands) {
-    return built_plan(unit_builder("cyclic-poisson", STEPS, 1, bands));
+    return float_plan(unit_builder("cyclic-poisson", STEPS, 1, bands));
 }
 
 static void stream_rows(const dpamp_plan *plan, uint64_t steps, uint64_t count) {
@@ -192,7 +192,7 @@ START_TEST(the_sum_is_scaled_divided_and_rounded_once) {
     ASSERT_OK(dpamp_builder_set_clip_norm(builder, 0.25));
     ASSERT_OK(dpamp_builder_set_dummies(builder, DPAMP_DUMMIES_POISSON, 5, 0));
     ASSERT_OK(dpamp_builder_set_divisor(builder, divisors[_i].kind, 7));
-    dpamp_plan *plan = built_plan(builder);
+    dpamp_plan *plan = float_plan(builder);
     dpamp_key parent = test_key();
     dpamp_key key = dpi_key_derive(&parent, plan->hash, "noise");
     dpi_gaussian_fill(DPI_ISA_BASELINE, &key, 0, 0, COUNT, rows[0]);

@@ -8,7 +8,7 @@
 /* Single quotes stand for double ones. */
 static dpamp_status read_plan(const char *members, dpamp_plan **plan) {
     char text[600];
-    (void)snprintf(text, sizeof text, "{'format': 'dpamp-plan', 'version': 1, %s}", members);
+    (void)snprintf(text, sizeof text, "{'format': 'dpamp-plan', 'version': 3, %s}", members);
     for (char *at = strchr(text, '\''); at != NULL; at = strchr(at, '\'')) {
         *at = '"';
     }
@@ -51,7 +51,7 @@ static const char *const ALLOWED[] = {
     POISSON TAPS("[1, 0.5]") ", 'release': 'float'",
     POISSON TAPS("[1, 0.5]") DUMMIES CUT,
     POISSON BUFFERS("[1, 0.5]"),
-    POISSON ", 'release': 'exact'",
+    POISSON ", 'release': 'float'",
     POISSON ", 'sigma_decay': 0.9",
     POISSON ", 'sigma_decay': 1.1",
     SHORT ", 'sigma': 2",

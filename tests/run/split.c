@@ -34,7 +34,7 @@ static dpamp_run *split_run(double keep, uint64_t records, dpamp_run_options *op
     for (int i = 0; i < COUNT_OF(segments); i++) {
         ASSERT_OK(dpamp_builder_append_part(builder, segments[i].parameters, segments[i].part));
     }
-    dpamp_plan *plan = built_plan(builder);
+    dpamp_plan *plan = float_plan(builder);
     dpamp_run *run = NULL;
     ASSERT_FAILS(dpamp_run_create(plan, records, PARAMETERS + 1, NULL, &run), DPAMP_INVALID,
                  "gives a part to 1210");

@@ -21,7 +21,7 @@ static dpamp_plan *padded_plan(uint64_t max_batch) {
     ASSERT_OK(dpamp_builder_set_dummies(builder, DPAMP_DUMMIES_POISSON, 10, 0));
     ASSERT_OK(dpamp_builder_set_max_batch(builder, max_batch));
     ASSERT_OK(dpamp_builder_set_divisor(builder, DPAMP_DIVISOR_PADDED_COUNT, 0));
-    return built_plan(builder);
+    return float_plan(builder);
 }
 
 static dpamp_noise *noise_beside(const dpamp_plan *plan, uint64_t seed) {

@@ -61,6 +61,11 @@ dpamp_plan *varied_plan(int schedule, uint64_t steps, int variant) {
     return built_plan(builder);
 }
 
+dpamp_plan *float_plan(dpamp_builder *builder) {
+    ASSERT_OK(dpamp_builder_set_release(builder, DPAMP_RELEASE_FLOAT));
+    return built_plan(builder);
+}
+
 dpamp_run_options *trusting_options(void) {
     dpamp_run_options *options = NULL;
     ASSERT_OK(dpamp_run_options_create(&options));

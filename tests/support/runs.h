@@ -27,6 +27,9 @@ dpamp_plan *varied_plan(int schedule, uint64_t steps, int variant);
 /* Frees the builder. */
 dpamp_plan *built_plan(dpamp_builder *builder);
 
+/* The same with the float release, which has no grid and clips with no margin. */
+dpamp_plan *float_plan(dpamp_builder *builder);
+
 /* Both trust the order of the data. */
 dpamp_run_options *trusting_options(void);
 dpamp_run_options *seeded_options(uint64_t seed);

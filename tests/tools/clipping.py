@@ -17,14 +17,14 @@ SAVED = {
 REFUSED = {
     "--clip-groups 1,0": "--clip-groups: clip_groups[1] is 0",
     "--clip-scales 1,-1": "--clip-scales: clip_scales[1] is -1",
-    "--automatic-clipping 0": "--automatic-clipping is 0",
-    "--clip-quantile 0": "--clip-quantile is 0",
-    "--clip-quantile 50": "--clip-quantile: quantile is 50",
-    "--clip-quantile 0.5 --clip-rate 3": "--clip-rate: rate is 3",
-    "--clip-quantile 0.5 --clip-vote-share 1": "--clip-vote-share: vote_share is 1",
-    "--clip-rate 0.1": "--clip-rate needs --clip-quantile",
-    "--clip-quantile 0.5 --clip-scales 1": "cannot be combined with --clip-scales",
-    "--clip-quantile 0.5 --submodels 2": "above the vote_share",
+    "--automatic-clipping 0": "--automatic-clipping: automatic_clipping is",
+    "--clip-quantile 0": "--clip-quantile: clip_quantile is",
+    "--clip-quantile 50": "--clip-quantile: clip_quantile is 50",
+    "--clip-quantile 0.5 --clip-rate 3": "--clip-rate: clip_rate is 3",
+    "--clip-quantile 0.5 --clip-vote-share 1": "--clip-vote-share: clip_vote_share is 1",
+    "--clip-rate 0.1": "clip_rate needs clip_quantile",
+    "--clip-quantile 0.5 --clip-scales 1": "cannot be combined with a schedule",
+    "--clip-quantile 0.5 --submodels 2": "that the vote_share",
 }
 
 

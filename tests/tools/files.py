@@ -83,7 +83,7 @@ class Plans(CommandTest):
         entries.update(records=100, sigma=1.5, clip_norm=2.0, padded_count=1, toeplitz=[1.0])
         entries.update(dummy_law="negbin", dummy_mean=4.0, dummy_shape=3.0, honest_parties=5)
         entries.update(max_batch=30, observable_counts=1, parts=1, keep_probability=0.25)
-        entries.update(shared_fraction=0.5, partition=[7, 0, 6, -1])
+        entries.update(shared_fraction=0.5, partition=[7, 0, 6, -1], exact_release=1)
         self.assertEqual(self.answer(f"describe {flags}")["hash"], digest(entries).hex())
 
     def test_the_version_2_samples_keep_their_hashes(self):
@@ -92,6 +92,17 @@ class Plans(CommandTest):
             self.assertEqual(digest(entries).hex(), pinned)
             self.assertEqual(self.answer(f"describe --plan '{path}' --output p")["hash"], pinned)
             self.assertEqual(self.answer("describe --plan p")["hash"], pinned)
+
+    def test_the_version_3_samples_keep_their_hashes(self):
+        loss = dict(schedule="poisson", steps=8, epochs=1, rate=0.25, records=100, sigma=3.11123)
+        loss.update(clip_norm=1.0, divisor=25.0, toeplitz=[1.0], exact_release=1, loss_bound=5.0)
+        found = {
+            name: self.answer(f"describe --plan '{ROOT}/tests/samples/plan-{name}.json'")
+            for name in ["1", "3-stored", "3-loss"]
+        }
+        self.assertEqual(found["3-loss"]["hash"], digest(loss).hex())
+        self.assertEqual(found["3-stored"], found["1"])
+        self.assertEqual(found["1"]["release"], "exact")
 
     def test_the_checksum_is_as_documented(self):
         path = ROOT / "tests" / "samples" / "plan-1.json"

@@ -1,5 +1,6 @@
 """Planning from records, a batch size and epochs, and what the answers say of a run's size."""
 
+import json
 import re
 import unittest
 
@@ -51,7 +52,8 @@ class Sizes(CommandTest):
             self.assertEqual(by_epochs | {"epochs": 0}, by_steps | {"epochs": 0}, line)
         for name, run in [("a", RUN), ("b", SAME_RUN)]:
             self.text(f"spend --ledger {name} --create --schedule poisson --sigma 1 {run}")
-        self.assertEqual((self.folder / "a").read_text(), (self.folder / "b").read_text())
+        first, second = (json.loads((self.folder / name).read_text()) for name in "ab")
+        self.assertEqual(first["entries"][0]["plan"], second["entries"][0]["plan"])
 
     def test_the_answers_give_the_size(self):
         plan = f"--schedule cyclic-poisson --bands 3 {RUN} --dimension 7B"

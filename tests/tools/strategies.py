@@ -14,8 +14,8 @@ NOISE = ["family", "bands", "separation", "release", "state_bytes", "draws", "no
 class Strategies(CommandTest):
     def test_each_family_shows_its_defaults_and_its_cost(self):
         for flags, expected in {
-            "": ["bands", 1, 1, "float", 0, 1, 0],
-            "--bands 4": ["bands", 4, 4, "float", 24, 1, 24_000],
+            "": ["bands", 1, 1, "exact", 0, 1, 0],
+            "--bands 4": ["bands", 4, 4, "exact", 24, 1, 24_000],
             "--bands 4 --separation 2 --release exact": ["bands", 4, 2, "exact", 24, 1, 24_000],
             "--taps 1:0.5,4:0.1": ["taps", 0, 1, "exact", 0, 3, 0],
             "--taps 1:0.5 --separation 8 --release float": ["taps", 0, 8, "float", 0, 2, 0],
