@@ -1,5 +1,6 @@
 """An accountant for the events of Google's dp-accounting package."""
 
+import math
 from collections.abc import Iterator
 from typing import Unpack
 
@@ -65,7 +66,7 @@ def _pld_of(event: dp_accounting.DpEvent) -> PLD:
 
 
 def _truncated_plan(event: dp_accounting.TruncatedSubsampledGaussianDpEvent, steps: int) -> Plan:
-    if event.truncated_batch_size < 1:  # To a plan, 0 means that no batch is cut.
+    if event.truncated_batch_size < 1:
         raise _Unsupported(event, "its batch size must be at least 1")
     return Plan(
         schedule="poisson",
@@ -77,18 +78,18 @@ def _truncated_plan(event: dp_accounting.TruncatedSubsampledGaussianDpEvent, ste
     )
 
 
-def _plan_of_each_run(search: dp_event.RepeatAndSelectDpEvent) -> Plan:
+def _each_run(search: dp_event.RepeatAndSelectDpEvent) -> tuple[int, float, float]:
+    """The steps, the rate and sigma."""
     match list(_leaves(search.event, 1)):
         case [(dp_accounting.GaussianDpEvent(noise_multiplier=sigma), steps)]:
-            return Plan(schedule="poisson", steps=steps, rate=1, sigma=sigma)
+            return steps, 1, sigma
         case [
             (
                 dp_accounting.PoissonSampledDpEvent(event=dp_accounting.GaussianDpEvent()) as step,
                 steps,
             )
         ]:
-            rate, sigma = step.sampling_probability, step.event.noise_multiplier
-            return Plan(schedule="poisson", steps=steps, rate=rate, sigma=sigma)
+            return steps, step.sampling_probability, step.event.noise_multiplier
     raise _Unsupported(search, "each run must repeat one Gaussian step, which may be sampled")
 
 
@@ -100,12 +101,18 @@ def _translate(event: dp_accounting.DpEvent, count: int) -> tuple[PLD, Ledger]:
             match leaf:
                 case _ if times == 0:
                     pass
+                # dp_accounting starts each calibration at sigma 0, which no plan has.
+                case dp_accounting.TruncatedSubsampledGaussianDpEvent(noise_multiplier=0):
+                    plds.append(PLD.guarantee(0, 1))
+                case dp_event.RepeatAndSelectDpEvent() if _each_run(leaf)[2] == 0:
+                    plds.append(PLD.guarantee(0, 1))
                 case dp_accounting.TruncatedSubsampledGaussianDpEvent():
                     ledger.spend(_truncated_plan(leaf, times))
                 case dp_accounting.ZCDpEvent(xi=0):
                     ledger.spend(zcdp=leaf.rho, count=times)
                 case dp_event.RepeatAndSelectDpEvent():
-                    plan = _plan_of_each_run(leaf)
+                    steps, rate, sigma = _each_run(leaf)
+                    plan = Plan(schedule="poisson", steps=steps, rate=rate, sigma=sigma)
                     ledger.spend(plan, best_of=leaf.mean, best_of_shape=leaf.shape, count=times)
                 case _:
                     plds.append(_pld_of(leaf).repeat(times))
@@ -145,9 +152,16 @@ class Accountant(dp_accounting.PrivacyAccountant):
         return None
 
     def get_epsilon(self, target_delta: float) -> float:
-        """Bounds epsilon at a delta below 1, which may be 0 only for Laplace noise."""
+        """Bounds epsilon at a delta from 0 to 1. At 0, only pure DP has a finite bound."""
+        if target_delta == 1:
+            return 0.0
         pld, ledger = _translate(self.ledger, 1)
-        return pld.epsilon(target_delta, ledger=ledger, **self._accounting).value
+        try:
+            return pld.epsilon(target_delta, ledger=ledger, **self._accounting).value
+        except Error as refusal:
+            if target_delta == 0 and refusal.argument == "delta":
+                return math.inf
+            raise
 
     def get_delta(self, target_epsilon: float) -> float:
         """Bounds delta at an epsilon."""

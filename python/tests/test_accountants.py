@@ -113,6 +113,28 @@ def test_a_delta_of_zero():
     assert 1.5 <= accountant.get_epsilon(0) <= 1.5015
 
 
+@pytest.mark.parametrize("event", [GAUSSIAN, RUN, TRUNCATED, dp.ZCDpEvent(0.1)], ids=str)
+def test_the_ends_of_delta(event):
+    accountant = dpamp.dp_accounting.Accountant()
+    assert accountant.get_epsilon(0) == 0
+    accountant.compose(event)
+    assert (accountant.get_epsilon(0), accountant.get_epsilon(1)) == (math.inf, 0)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        lambda sigma: dp.TruncatedSubsampledGaussianDpEvent(1000, 0.05, 70, sigma),
+        lambda sigma: dp.dp_event.RepeatAndSelectDpEvent(dp.GaussianDpEvent(sigma), 5, 1),
+    ],
+    ids=["truncated", "best of"],
+)
+def test_calibration_starts_from_no_noise(event):
+    accountant = dpamp.dp_accounting.Accountant
+    sigma = dp.calibrate_dp_mechanism(accountant, event, 1, 1e-5, tol=1e-2)
+    assert 0.9 < accountant().compose(event(sigma)).get_epsilon(1e-5) <= 1
+
+
 def test_other_neighbours_are_refused():
     with pytest.raises(ValueError, match="REPLACE_ONE"):
         dpamp.dp_accounting.Accountant(dp.NeighboringRelation.REPLACE_ONE)
