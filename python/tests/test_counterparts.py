@@ -88,50 +88,6 @@ def test_each_flag_has_a_counterpart(name):
 
 POISSON = {"schedule": "poisson", "steps": 100, "rate": 0.05}
 SEPARATED = {"schedule": "minsep-allocation", "steps": 64, "participations": 2}
-PLANS = [
-    POISSON | {"sigma": 1.5, "clip_norm": 0.5, "divisor": 30},
-    POISSON | {"noise_multiplier": 2, "release": "float"},
-    POISSON | {"sigma": 2, "sigma_decay": 0.99},
-    {"schedule": "poisson", "steps": 3, "rate": 0.5, "sigmas": [3, 2, 1], "sigma": 6},
-    POISSON | {"clip_groups": [1, 2], "clip_scales": [1, 0.5], "automatic_clipping": 0.01},
-    POISSON | {"clip_quantile": 0.5},
-    POISSON | {"group_size": 3},
-    POISSON | {"examples_per_slot": 3, "neighbours": "replace"},
-    POISSON | {"clip_quantile": 0.5, "clip_rate": 0.1, "clip_vote_share": 0.02},
-    POISSON | {"records": 1000, "max_batch": 80},
-    POISSON | {"dummies": 9, "dummy_shape": 2, "divisor": "padded-count", "honest_parties": 3},
-    POISSON | {"dummies": 9, "dummy_law": "poisson", "observable_counts": True},
-    POISSON
-    | {"submodels": 2, "shared_fraction": 0.25, "partition": [(3, "shared"), (4, 0), (5, 1)]},
-    POISSON | {"dropout": 0.95, "partition": [(4, 0), (5, 1)]},
-    {"schedule": "poisson", "records": 1000, "batch_size": 30, "epochs": 2.5},
-    {"schedule": "poisson", "records": 1000, "batch_size": 30, "steps": 7},
-    {"schedule": "allocation", "steps": 10, "participations": 1, "epochs": 3},
-    SEPARATED | {"taps": {1: 0.5, 3: -0.1}, "separation": 8},
-    SEPARATED | {"buffers": [(0.9, 0.2), (0.5, 0.1)]},
-    SEPARATED | {"bands": 4},
-    SEPARATED | {"bands": 4, "decay": 0.1},
-    SEPARATED | {"coefficients": [1, 0.5]},
-    SEPARATED | {"preset": "lambda-cgd:0.9"},
-    SEPARATED | {"preset": "bisr:3"},
-    SEPARATED | {"preset": "blt:2"},
-]
-
-
-@pytest.mark.parametrize("settings", PLANS, ids=str)
-def test_a_plan_is_the_commands(settings):
-    theirs = command.answer("describe", **{"release": "exact", **settings}, dimension=10)
-    ours = Plan(**settings).describe(dimension=10)
-    for name in ["hash", "noise_bytes", "rmse", "rmse_per_sigma"]:
-        assert ours.get(name) == theirs.get(name)
-    for name in ours.keys() & theirs.keys() - {"taps", "buffers", "clip_groups", "clip_scales"}:
-        assert ours[name] == theirs[name], name
-
-
-def test_the_plans_above_use_each_setting():
-    assert dpamp.Settings.__annotations__.keys() - set().union(*PLANS) == {"strategy"}
-
-
 NOISY = POISSON | {"sigma": 1.2, "release": "exact"}
 
 

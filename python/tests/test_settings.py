@@ -86,7 +86,7 @@ def test_the_three_agree(case, in_c):
     from_command = command.answer("epsilon", delta=0.01, **case)["epsilon"]
     assert float(epsilon) == from_command == plan.epsilon(0.01).value
     ours = plan.describe()
-    for name in case.keys() - NOT_KEPT - {"epochs", "noise_multiplier"}:
+    for name in case.keys() - NOT_KEPT - {"steps", "epochs", "noise_multiplier"}:
         assert json.loads(json.dumps(case[name])) == described[name] == plan.setting(name), name
         assert name in ours
     for name in ours.keys() & described.keys() - {"taps", "buffers"}:

@@ -77,7 +77,7 @@ class Sizes(CommandTest):
         self.assertEqual((best["steps"], best["epochs"], best["noise_bytes"]), (7, 2, 0))
         padded = self.answer(f"pad {budget}")
         self.assertEqual((padded["steps"], padded["largest_batch"]), (7, 30))
-        self.assert_refused(f"pad {budget} --max-batch 40", "--batch-size cannot be combined")
+        self.assert_refused(f"pad {budget} --max-batch 40", "batch_size cannot be combined")
 
     def test_beside_steps_the_epochs_repeat_the_schedule(self):
         line = "describe --schedule allocation --records 800 --batch-size 8 --steps 200 --epochs 3"
