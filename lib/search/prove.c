@@ -5,10 +5,6 @@
 
 #include <math.h>
 
-enum {
-    MOST_CERTIFICATES = 3
-};
-
 /* A certificate lands about this far above its pilot, so a closer rival is not worth one. */
 static const double CERTIFICATE_MARGIN = 1.015;
 
@@ -25,7 +21,7 @@ typedef struct proofs {
  * count. Once there is one, each finalist meets a delta that leaves room for the most there can be.
  */
 static dpamp_status prove(proofs *made, dpi_candidate *candidate) {
-    double delta = made->state->target.delta * (1 - MOST_CERTIFICATES * DPI_FAILURE_SHARE);
+    double delta = made->state->target.delta * (1 - DPI_MOST_CERTIFICATES * DPI_FAILURE_SHARE);
     if (candidate->result.kind == DPAMP_KIND_ESTIMATE) {
         made->certificates++;
         DPI_TRY(dpi_search_certify(made->state, candidate->plan, delta, made->allowance,
@@ -51,7 +47,7 @@ static bool leads_its_schedule(const dpamp_ranking *ranking, uint64_t rank) {
 
 static bool deserves_certificate(const proofs *made, uint64_t rank) {
     return CERTIFICATE_MARGIN * dpi_candidate_rmse(&made->ranking->candidates[rank]) < made->rmse &&
-           made->certificates < MOST_CERTIFICATES && leads_its_schedule(made->ranking, rank) &&
+           made->certificates < DPI_MOST_CERTIFICATES && leads_its_schedule(made->ranking, rank) &&
            (made->winner == NULL || !dpi_search_must_end(made->state, made->allowance));
 }
 
