@@ -20,7 +20,8 @@ extern "C" {
 #endif
 
 /** Clips `count` gradients of `parameters` numbers each, and adds them to `sum`. Gradient i
- * starts at `gradients[i * leading_dimension]`. All arithmetic is in double precision.
+ * starts at `gradients[i * leading_dimension]`. Each term is truncated to a multiple of a
+ * power of two, near 2^-30 of the clip norm, so a sum that starts at zero is exact in any order.
  * `non_finite`, which may be NULL, receives the number of records that held NaN or infinity.
  * `gradients` may be NULL if `count` is 0. */
 DPAMP_API dpamp_status dpamp_clip_accumulate_float(const dpamp_plan *plan, const int64_t *slots,
@@ -38,7 +39,7 @@ DPAMP_API dpamp_status dpamp_clip_accumulate_double(const dpamp_plan *plan, cons
 
 /** Gives the factor by which to multiply each of `count` gradients with these L2 norms. It is at
  * most 1 unless clipping is automatic. Accumulate the norms in double precision: one that is too
- * small defeats the clip.
+ * small defeats the clip. Add the products in double precision too.
  *
  * A factor is exact as a float, and leaves room for a norm and products rounded to floats. A norm
  * that is NaN or infinite gets 0, as does a dummy: leave that gradient out, since 0 times NaN is

@@ -2,7 +2,7 @@
  * The calls of tensors.h for arrays that DLPack describes, whose types and sizes they can check.
  *
  * Only a host that makes these calls needs DLPack's own header. They read the member `dl_tensor`,
- * and never call the deleter. An array must lie in the processor's memory, hold one of the four
+ * and never call the deleter. An array must lie in the processor's memory, hold a
  * ::dpamp_type, and be contiguous with its last axis varying fastest.
  */
 #ifndef DPAMP_DLPACK_H

@@ -80,7 +80,8 @@ DPAMP_API dpamp_status dpamp_run_options_set_spent(dpamp_run_options *options,
 
 /** Starts a run over `records` records, the true number, for a model with `parameters` parameters.
  * Both count the whole, over all ranks. The plan needs a sigma and a divisor. `options` may be
- * NULL. Each index must stand for the same record until the run's end, across restarts too. */
+ * NULL. Each index must stand for the same record until the run's end, across restarts too. A data
+ * set of over twice the plan's number of records is refused. */
 DPAMP_API dpamp_status dpamp_run_create(const dpamp_plan *plan, uint64_t records,
                                         uint64_t parameters, const dpamp_run_options *options,
                                         dpamp_run **run);
@@ -130,9 +131,9 @@ DPAMP_API dpamp_status dpamp_run_accumulate_double(dpamp_run *run, uint64_t firs
                                                    const double *gradients,
                                                    uint64_t leading_dimension);
 
-/** In place of accumulating, for a host that sums gradients itself: gives the factors of `count`
- * slots from slot `first`, as dpamp_clip_factors() does, and 0 for dummies. The host then passes
- * its sums to the release.
+/** In place of accumulating, for a host that sums gradients itself, in doubles: gives the factors
+ * of `count` slots from slot `first`, as dpamp_clip_factors() does, and 0 for dummies. The host
+ * then passes its sums to the release.
  *
  * If the plan's split has a shared part, each slot has two norms and two factors: the shared
  * part's, then the rest's. With any split, the host must itself zero all that is outside the mask,
@@ -143,6 +144,7 @@ DPAMP_API dpamp_status dpamp_run_clip_factors(dpamp_run *run, uint64_t first, ui
 
 /** Gives this rank's clipped sum of all parameters, once each of its slots has been accumulated,
  * for the host to add up over the ranks. It has no noise, and lasts until the next step begins.
+ * Totals in doubles are exact. dpamp_run_whole_sum() gives the same sum without a copy.
  * If the clip norm changes by step, the sum is scaled to the plan's, and the release scales it
  * back.
  */
@@ -173,6 +175,21 @@ DPAMP_API dpamp_status dpamp_run_clip_vote(const dpamp_run *run, double *vote);
  * all parameters need not: it releases its own vote with its first coordinate. This does nothing if
  * clipping is not adaptive. */
 DPAMP_API dpamp_status dpamp_run_release_clip_vote(dpamp_run *run, double total);
+
+/** Adds the losses of `count` slots from slot `first` to the step's private loss. If the plan has a
+ * loss bound, each slot needs this once before the release, and otherwise it does nothing. A loss
+ * is clamped to that size. A dummy's, and NaN, count as 0. `losses` may be NULL if `count` is 0. */
+DPAMP_API dpamp_status dpamp_run_accumulate_losses(dpamp_run *run, uint64_t first, uint64_t count,
+                                                   const double *losses);
+
+/** For a private loss over ranks: gives the sum of this rank's clamped losses, over the loss bound.
+ * It has no noise. Totals in doubles are exact. */
+DPAMP_API dpamp_status dpamp_run_loss_sum(const dpamp_run *run, double *sum);
+
+/** Releases the step's loss: the sum over the batch plus noise, over the plan's divisor. It may be
+ * published. `total` is NULL for the run's own sum. Ranks that have only some of the records must
+ * all pass the same total of dpamp_run_loss_sum(). A step may do without this call. */
+DPAMP_API dpamp_status dpamp_run_release_loss(dpamp_run *run, const double *total, double *loss);
 
 /** Returns how many records' gradients held NaN or infinity since this handle was made; 0 for NULL.
  * The number has no noise: it is for debugging, and not for publishing or for steering the run. */

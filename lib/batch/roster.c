@@ -176,6 +176,14 @@ uint64_t dpi_roster_records_before(const dpi_roster *roster, uint64_t example) {
     return before;
 }
 
+uint64_t dpi_roster_plan_records(const dpi_roster *roster) {
+    uint64_t records = 0;
+    for (uint64_t i = 0; i < roster->person_count; i++) {
+        records += roster->samples_people ? 1 : dpi_smaller(roster->people[i].count, roster->cap);
+    }
+    return records;
+}
+
 const uint64_t *dpi_roster_ids(const dpi_roster *roster) {
     return roster->ids;
 }

@@ -23,6 +23,9 @@ void dpi_roster_free(dpi_roster *roster);
  * examples. Returns how many of them lie before this example. */
 uint64_t dpi_roster_records_before(const dpi_roster *roster, uint64_t example);
 
+/* What a plan counts as records: the people, or else the examples that are kept. */
+uint64_t dpi_roster_plan_records(const dpi_roster *roster);
+
 /* The ids of the sampler's records if those are people, and otherwise NULL. */
 const uint64_t *dpi_roster_ids(const dpi_roster *roster);
 

@@ -3,8 +3,6 @@
 #include "clip/record.h"
 
 #include <dpamp/clip.h>
-#include <sodium.h>
-#include <string.h>
 
 /* A clipper that needs no allocation. */
 typedef struct flat_clipper {
@@ -17,7 +15,9 @@ typedef struct flat_clipper {
 static dpi_clipper *started(flat_clipper *flat, const dpamp_plan *plan, uint64_t parameters) {
     *flat = (flat_clipper){.tensor = {.range = {0, parameters}, .cell = DPI_OWN_HALF},
                            .span = {.range = {0, parameters}, .cell = DPI_OWN_HALF},
-                           .clipper = {.layout = {parameters, 1, &flat->tensor, 1, &flat->span},
+                           .clipper = {.layout = {parameters, 1, &flat->tensor, 1, &flat->span,
+                                                  dpi_chunks_of((dpi_range){0, parameters})},
+                                       .format = dpi_wide_sum_format(plan),
                                        .cell_count = DPI_HALVES,
                                        .cells = flat->cells}};
     dpi_clipper_start(&flat->clipper, plan, dpi_best_isa());
@@ -55,19 +55,15 @@ static dpamp_status accumulate(const dpamp_plan *plan, const int64_t *slots, uin
     DPI_TRY(dpi_host_rows_check(rows, count, parameters));
     flat_clipper flat;
     dpi_clipper *clipper = started(&flat, plan, parameters);
-    _Alignas(64) double scratch[2 * DPI_PIECE];
-    size_t scratch_bytes = dpi_scratch_doubles(parameters) * sizeof *scratch;
-    clipper->scratch = memset(scratch, 0, scratch_bytes);
+    const dpi_sum target = {DPI_DOUBLE, sum, clipper->format.unit};
     uint64_t left_out = 0;
     for (dpi_record record = {.count = count, .whole = rows}; record.index < count;
          record.index++) {
-        if (dpi_record_measure(clipper, &record)) {
-            dpi_record_add(clipper, &record, is_record(slots, record.index) ? sum : NULL);
-        } else {
-            left_out += is_record(slots, record.index);
-        }
+        bool is_finite = dpi_record_measure(clipper, &record);
+        dpi_set_factors(clipper, is_finite && is_record(slots, record.index));
+        dpi_record_add(clipper, &record, target);
+        left_out += !is_finite && is_record(slots, record.index);
     }
-    sodium_memzero(scratch, scratch_bytes);
     if (non_finite != NULL) {
         *non_finite = left_out;
     }

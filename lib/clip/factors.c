@@ -7,35 +7,27 @@
  * 2^-24, and the few roundings in double precision here. */
 #define FLOAT_ROOM (1 - 0x1p-21)
 
-double dpi_summed_slots(const dpamp_plan *plan) {
-    double far_above_usual = plan->max_batch > 0 ? (double)plan->max_batch
-                                                 : 2 * (double)plan->records * plan->shape.rate;
-    return fmax(0x1p20, far_above_usual);
+/* Adding n vectors of norm at most B in double precision, in any order, errs by at most n 2^-52
+ * times n B, and rounding the sum to a float by 2^-24 n B. Both neighbouring sums err, so they
+ * differ by at most B (1 + margin). */
+double dpi_less_margin(const dpi_clipper *clipper, double bound) {
+    double records = (double)clipper->format.most_records;
+    double margin = 2 * (records * records * DBL_EPSILON + DPI_FLOAT_SUM_RECORDS * 0x1p-24);
+    return bound / (1 + margin);
 }
 
-/* Adding n vectors of norm at most B, in any order, errs by at most n 2^-53 / (1 - n 2^-53) times
- * n B, and the slots' own errors add n DPI_SLOT_ERROR B. Both neighbouring sums err, so they differ
- * by at most B (1 + margin). Taking 2^-52 for the first fraction leaves over 2^-13 for the
- * roundings of the bounds themselves.
- *
- * The plans that release 0.1.0 could make keep their bits, and so have no margin. */
-double dpi_usable_clip_norm(const dpamp_plan *plan) {
-    if (plan->release == DPAMP_RELEASE_FLOAT && dpi_clipping_is_default(&plan->clipping)) {
-        return plan->clip_norm;
-    }
-    double slots = dpi_summed_slots(plan);
-    double margin = 2 * slots * (slots * DBL_EPSILON + DPI_SLOT_ERROR);
-    return plan->clip_norm / (1 + margin);
+double dpi_statistics_share(const dpamp_plan *plan) {
+    return plan->clipping.adaptation.vote_share + (plan->loss_bound > 0 ? DPI_LOSS_SHARE : 0);
 }
 
-/* Of the squared clip norm. A vote takes its share out of the shared half, if there is one. */
+/* Of the squared clip norm. Statistics take their share out of the shared half, if there is one. */
 static double share_of(const dpamp_plan *plan, int half) {
     double shared = plan->split.shared_fraction;
-    double vote = plan->clipping.adaptation.vote_share;
+    double taken = dpi_statistics_share(plan);
     if (shared == 0) {
-        return half == DPI_SHARED_HALF ? 0 : 1 - vote;
+        return half == DPI_SHARED_HALF ? 0 : 1 - taken;
     }
-    return half == DPI_SHARED_HALF ? shared - vote : 1 - shared;
+    return half == DPI_SHARED_HALF ? shared - taken : 1 - shared;
 }
 
 /* A half's bound is shared out among the groups that have coordinates in it. */
@@ -45,7 +37,7 @@ static void bound_half(dpi_clipper *clipper, const dpamp_plan *plan, int half) {
         double weight = dpamp_plan_clip_group_weight(plan, i / DPI_HALVES);
         squared_weights += clipper->cells[i].size > 0 ? weight * weight : 0;
     }
-    double bound = dpi_usable_clip_norm(plan) * sqrt(share_of(plan, half));
+    double bound = plan->clip_norm * sqrt(share_of(plan, half));
     for (size_t i = half; i < clipper->cell_count; i += DPI_HALVES) {
         double weight = dpamp_plan_clip_group_weight(plan, i / DPI_HALVES);
         if (clipper->cells[i].size > 0) {
@@ -58,6 +50,7 @@ void dpi_clipper_start(dpi_clipper *clipper, const dpamp_plan *plan, dpi_isa isa
     clipper->isa = isa;
     clipper->stability = plan->clipping.stability;
     clipper->gain = 1;
+    clipper->threads = 1;
     for (size_t i = 0; i < clipper->layout.span_count; i++) {
         const dpi_span *span = &clipper->layout.spans[i];
         clipper->cells[span->cell].size += span->range.count;
@@ -74,18 +67,10 @@ static double factor_within(const dpi_clipper *clipper, const dpi_cell *cell, do
     return fmin(clipper->gain / cell->scale, room / cell->norm);
 }
 
-double dpi_scaled_factor(const dpi_clipper *clipper, size_t cell) {
-    return factor_within(clipper, &clipper->cells[cell], clipper->cells[cell].bound);
-}
-
 /* A subnormal product could have been rounded up by much of itself. */
 static double unscaled_factor(const dpi_clipper *clipper, const dpi_cell *cell, double room) {
     double factor = factor_within(clipper, cell, room) * cell->scale;
     return factor >= DBL_MIN ? factor : 0;
-}
-
-double dpi_double_factor(const dpi_clipper *clipper, size_t cell) {
-    return unscaled_factor(clipper, &clipper->cells[cell], clipper->cells[cell].bound);
 }
 
 typedef struct number_format {
@@ -108,6 +93,19 @@ static double rounded_down(double value, const number_format *format) {
     return fmin(floor(value / last_place) * last_place, format->largest);
 }
 
+void dpi_set_factors(dpi_clipper *clipper, bool counts) {
+    static const number_format any_size = {FLT_MANT_DIG, DBL_MIN, DBL_MAX};
+    for (dpi_cell *cell = clipper->cells; cell != clipper->cells + clipper->cell_count; cell++) {
+        double factor = factor_within(clipper, cell, cell->bound * FLOAT_ROOM);
+        cell->factor = counts ? rounded_down(factor / clipper->format.unit, &any_size) : 0;
+    }
+}
+
+float dpi_whole_factor(const dpi_clipper *clipper, size_t cell) {
+    const dpi_cell *measured = &clipper->cells[cell];
+    return (float)rounded_down(measured->factor * measured->scale, &formats[DPI_FLOAT]);
+}
+
 /* Rounding to the nearest makes a product x at most x (1 + 2^-digits) + least / 2, which over n
  * coordinates adds sqrt(n) least / 2 to the norm. It also never more than doubles x, which serves
  * for a bound that is small beside that. No product may overflow. */
@@ -115,7 +113,8 @@ double dpi_host_factor(const dpi_clipper *clipper, size_t cell, dpi_number_type 
     const number_format *format = &formats[type];
     const dpi_cell *measured = &clipper->cells[cell];
     double underflow = sqrt((double)measured->size) * format->least / 2;
-    double room = fmin(fmax(measured->bound - underflow, measured->bound / 2), format->largest);
+    double bound = dpi_less_margin(clipper, measured->bound);
+    double room = fmin(fmax(bound - underflow, bound / 2), format->largest);
     room *= FLOAT_ROOM / (1 + ldexp(1, -format->digits));
     return rounded_down(unscaled_factor(clipper, measured, room), format);
 }
@@ -123,7 +122,8 @@ double dpi_host_factor(const dpi_clipper *clipper, size_t cell, dpi_number_type 
 /* A subnormal float would be rounded by more than FLOAT_ROOM covers, and becomes 0. */
 double dpi_float_factor(const dpi_clipper *clipper, size_t cell) {
     const dpi_cell *measured = &clipper->cells[cell];
-    double factor = unscaled_factor(clipper, measured, measured->bound * FLOAT_ROOM);
+    double room = dpi_less_margin(clipper, measured->bound) * FLOAT_ROOM;
+    double factor = unscaled_factor(clipper, measured, room);
     return factor >= FLT_MIN ? (float)fmin(factor, FLT_MAX) : 0;
 }
 

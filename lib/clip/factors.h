@@ -3,19 +3,16 @@
 #define DPI_CLIP_FACTORS_H
 
 #include "clip/layout.h"
-#include "numeric/numbers.h"
-
-/* What a slot adds to the run's sum may differ from its factor times its gradient by this share of
- * its bound, in norm, besides the rounding of one addition to each coordinate. */
-#define DPI_SLOT_ERROR 0x1p-32
+#include "clip/sum_format.h"
 
 typedef struct dpi_cell {
     uint64_t size;
     double bound;
 
     /* Of the record last measured. */
-    double scale; /* a power of two that keeps the squares finite */
-    double norm;  /* at least that of the gradient times the scale */
+    double scale;  /* a power of two that keeps the squares finite */
+    double norm;   /* at least that of the gradient times the scale */
+    double factor; /* from that to units; it has a float's 24 bits, and is 0 for a dummy */
 } dpi_cell;
 
 /* The bounds never change: a step with a smaller clip norm has a larger gain, by which its release
@@ -26,28 +23,32 @@ typedef struct dpi_clipper {
     size_t cell_count;
     dpi_cell *cells;
     double stability;
-    double gain;     /* the factor of a gradient that is not clipped */
-    double *scratch; /* of dpi_scratch_doubles, as zeros at first; its owner wipes it */
+    dpi_sum_format format;
+    double gain; /* the factor of a gradient that is not clipped */
+    uint64_t threads;
+    double *chunk_squares; /* room for each chunk's, if several threads measure; or NULL */
 } dpi_clipper;
 
-/* The most records in a batch for which the margin is proven. */
-double dpi_summed_slots(const dpamp_plan *plan);
+/* What is left of a bound after the margin for a sum in floating point, which each record rounds.
+ * It covers doubles, and one rounding to float if a batch has at most DPI_FLOAT_SUM_RECORDS. */
+double dpi_less_margin(const dpi_clipper *clipper, double bound);
+#define DPI_FLOAT_SUM_RECORDS 4096
 
-/* The plan's clip norm, less the margin for the rounding of sums. */
-double dpi_usable_clip_norm(const dpamp_plan *plan);
+/* The share of the squared clip norm that the vote and the loss take from the gradient. */
+double dpi_statistics_share(const dpamp_plan *plan);
 
-/* For a clipper that has its layout, and its cells as zeros. */
+/* For a clipper that has its layout and its format, and its cells as zeros. */
 void dpi_clipper_start(dpi_clipper *clipper, const dpamp_plan *plan, dpi_isa isa);
 
 /* Each of these is for the record last measured, if it was finite. */
 
-/* For the gradient times the cell's scale, with products in double precision. */
-double dpi_scaled_factor(const dpi_clipper *clipper, size_t cell);
+/* Gives each cell its factor, or 0 if the record does not count, as one that is not finite. */
+void dpi_set_factors(dpi_clipper *clipper, bool counts);
 
-/* For the gradient itself, with products in double precision. */
-double dpi_double_factor(const dpi_clipper *clipper, size_t cell);
+/* That factor for the gradient itself, rounded down to a float. */
+float dpi_whole_factor(const dpi_clipper *clipper, size_t cell);
 
-/* A number of this type, for a host that rounds each product to it. */
+/* A number of this type, for a host that rounds each product to it and adds in floating point. */
 double dpi_host_factor(const dpi_clipper *clipper, size_t cell, dpi_number_type type);
 
 /* The factor of dpamp_clip_factors. */

@@ -1,98 +1,159 @@
 #include "clip/layer_gram.h"
 
-#include "clip/layer_product.h"
+#include "clip/layer_kernel.h"
+#include "numeric/arithmetic.h"
 
-#include <cblas.h>
+#include <string.h>
 
 enum {
-    /* What it costs to square and clear one number of the product, in operations of dgemm. */
-    EMPTYING_COST = 8
+    MOST_TOKENS = 1024,
+    /* For the bounds' own arithmetic. */
+    SPARE_ROUNDINGS = 8
 };
 
-bool dpi_gram_is_cheaper(const dpi_layer *layer) {
-    const dpi_use *first = layer->uses;
-    double dense_tokens = 0;
-    for (const dpi_use *use = first; use != first + layer->use_count; use++) {
-        if (use->right.width != first->right.width) {
-            return false;
-        }
-        dense_tokens += use->kind != DPI_USE_EMBEDDING ? (double)use->tokens : 0;
-    }
-    double tokens = (double)layer->tokens;
-    double gram = tokens * tokens * (double)(first->left.width + first->right.width);
-    return dense_tokens > 0 && gram <= (2 * dense_tokens + EMPTYING_COST) * (double)layer->size;
+/* Below this mass, no partial sum of the gradient overflows a float. */
+#define MOST_MASS 0x1p127
+
+/* A token that is not zero. */
+typedef struct token {
+    const float *sides[2]; /* left and right; a lookup has no left */
+    uint64_t row;          /* a lookup's */
+} token;
+
+typedef struct gram_work {
+    const dpi_layer_record *record;
+    size_t room; /* for tokens */
+    size_t count;
+    size_t linear_count; /* these come first */
+    double mass;         /* the sum of |left| |right|, with which rounding grows */
+    double *vectors;
+    double *grams[2];
+    token *tokens;
+} gram_work;
+
+/* T tokens take T^2 (rows + columns) operations on doubles here, and 2 T rows columns on floats to
+ * multiply. The limit is on a record's tokens that are not zero, so padding cannot pass it. */
+static size_t room_of(const dpi_layer *layer) {
+    uint64_t limit = 3 * layer->rows * layer->columns / (4 * (layer->rows + layer->columns));
+    return dpi_smaller(dpi_layer_tokens(layer), dpi_smaller(limit + 1, MOST_TOKENS));
 }
 
-/* Reads the tokens of the embeddings, or of the other uses, from row `row` on. Returns the next. */
-static uint64_t read_tokens(dpi_layer_work *work, const dpi_layer *layer, uint64_t record,
-                            bool embedded, uint64_t row) {
-    for (const dpi_use *use = layer->uses; use != layer->uses + layer->use_count; use++) {
-        if ((use->kind == DPI_USE_EMBEDDING) != embedded) {
-            continue;
-        }
-        dpi_range tokens = {record * use->tokens, use->tokens};
-        dpi_read_right(work->isa, use, tokens, work->right.values + row * use->right.width);
-        if (!embedded) {
-            dpi_read_left(work->isa, use, tokens, work->left.values + row * use->left.width);
-        }
-        row += use->tokens;
-    }
-    return row;
+uint64_t dpi_gram_scratch_bytes(const dpi_layer *layer) {
+    uint64_t stride = room_of(layer) + DPI_GRAM_SPARE;
+    return stride * ((DPI_GRAM_STRIDE + 2 * stride) * sizeof(double) + sizeof(token));
 }
 
-/* Writes the inner products of the left vector at `index` with those of the first `count` tokens,
- * of which `dense` are not an embedding's. All are exact. */
-static void write_embedded_row(const dpi_layer_work *work, const dpi_layer *layer, uint64_t record,
-                               int64_t index, uint64_t dense, uint64_t count, double *products) {
-    uint64_t rows = layer->uses->left.width;
-    uint64_t column = 0;
-    for (; column < dense; column++) {
-        products[column] = (uint64_t)index < rows ? work->left.values[column * rows + index] : 0;
-    }
-    for (const dpi_use *use = layer->uses; column < count; use++) {
-        for (uint64_t i = 0; use->kind == DPI_USE_EMBEDDING && i < use->tokens && column < count;
-             i++) {
-            products[column++] = use->indices[record * use->tokens + i] == index;
-        }
-    }
+static gram_work work_for(const dpi_layer_record *record) {
+    gram_work work = {.record = record, .room = room_of(record->layer), .vectors = record->scratch};
+    size_t stride = work.room + DPI_GRAM_SPARE;
+    work.grams[0] = work.vectors + stride * DPI_GRAM_STRIDE;
+    work.grams[1] = work.grams[0] + stride * stride;
+    work.tokens = (token *)(work.grams[1] + stride * stride);
+    return work;
 }
 
-static void write_embedded_rows(dpi_layer_work *work, const dpi_layer *layer, uint64_t record,
-                                uint64_t dense) {
-    uint64_t row = dense;
-    for (const dpi_use *use = layer->uses; use != layer->uses + layer->use_count; use++) {
-        for (uint64_t i = 0; use->kind == DPI_USE_EMBEDDING && i < use->tokens; i++, row++) {
-            write_embedded_row(work, layer, record, use->indices[record * use->tokens + i], dense,
-                               row + 1, work->left_gram.values + row * layer->tokens);
+static double length_of(dpi_isa isa, const float *values, uint64_t width) {
+    return sqrt(DPI_DISPATCH(isa, dpi_float_squares)(values, width));
+}
+
+static void collect(gram_work *work, const dpi_use *use) {
+    const dpi_layer_record *record = work->record;
+    const dpi_layer *layer = record->layer;
+    for (uint64_t i = record->index * use->tokens; i < (record->index + 1) * use->tokens; i++) {
+        token found = {.sides[1] = dpi_vector_at(&use->right, i)};
+        double mass = length_of(record->isa, found.sides[1], layer->columns);
+        if (use->kind == DPI_USE_LINEAR) {
+            found.sides[0] = dpi_vector_at(&use->left, i);
+            mass *= length_of(record->isa, found.sides[0], layer->rows);
+        } else {
+            found.row = dpi_lookup_row(use, i);
+            mass = found.row < layer->rows ? mass : 0;
         }
+        work->mass += mass;
+        work->tokens[dpi_smaller(work->count, work->room)] = found;
+        work->count += mass != 0;
     }
 }
 
-static void write_lower_gram(const double *vectors, uint64_t count, uint64_t width, double *gram,
-                             uint64_t leading_dimension) {
-    cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, (int)count, (int)width, 1, vectors,
-                (int)width, 0, gram, (int)leading_dimension);
+/* Of the first `count` tokens on one side. It works on `room` vectors, the others being zeros, so
+ * that a dummy takes as long as a record. */
+static void form_gram(const gram_work *work, int side, size_t count, size_t room) {
+    const dpi_layer_record *record = work->record;
+    const uint64_t width = side == 0 ? record->layer->rows : record->layer->columns;
+    const size_t stride = work->room + DPI_GRAM_SPARE;
+    memset(work->grams[side], 0, (room + DPI_GRAM_SPARE) * stride * sizeof(double));
+    for (uint64_t first = 0; first < width; first += DPI_GRAM_WIDTH) {
+        size_t part = dpi_smaller(width - first, DPI_GRAM_WIDTH);
+        size_t filled = (part + 7) / 8 * 8;
+        for (size_t i = 0; i < room + DPI_GRAM_SPARE; i++) {
+            double *vector = work->vectors + i * DPI_GRAM_STRIDE;
+            size_t loaded = i < count ? part : 0;
+            if (loaded > 0) {
+                DPI_DISPATCH(record->isa, dpi_load_numbers)
+                (DPI_FLOAT, work->tokens[i].sides[side] + first, loaded, vector);
+            }
+            memset(vector + loaded, 0, (filled - loaded) * sizeof *vector);
+        }
+        DPI_DISPATCH(record->isa, dpi_add_gram)
+        (work->vectors, room, filled, work->grams[side], stride);
+    }
 }
 
-double dpi_gram_squares(dpi_layer_work *work, const dpi_layer *layer, uint64_t record) {
-    uint64_t tokens = layer->tokens;
-    uint64_t dense = read_tokens(work, layer, record, false, 0);
-    read_tokens(work, layer, record, true, dense);
-    write_lower_gram(work->left.values, dense, layer->uses->left.width, work->left_gram.values,
-                     tokens);
-    write_embedded_rows(work, layer, record, dense);
-    write_lower_gram(work->right.values, tokens, layer->uses->right.width, work->right_gram.values,
-                     tokens);
+/* For `earlier` up to `later`. Those with a lookup are exact. */
+static double left_product(const gram_work *work, size_t later, size_t earlier) {
+    if (later < work->linear_count) {
+        return work->grams[0][later * (work->room + DPI_GRAM_SPARE) + earlier];
+    }
+    const token *other = &work->tokens[earlier];
+    uint64_t row = work->tokens[later].row;
+    return earlier < work->linear_count ? other->sides[0][row] : (double)(other->row == row);
+}
+
+/* As computed, so it may be negative. */
+static double squares_of(const gram_work *work) {
+    form_gram(work, 0, work->linear_count,
+              dpi_smaller(work->record->layer->tokens[DPI_USE_LINEAR], work->room));
+    form_gram(work, 1, work->count, work->room);
     double squares = 0;
-    for (uint64_t row = 0; row < tokens; row++) {
-        const double *left = work->left_gram.values + row * tokens;
-        const double *right = work->right_gram.values + row * tokens;
-        squares += 2 * cblas_ddot((int)row, left, 1, right, 1) + left[row] * right[row];
+    for (size_t i = 0; i < work->count; i++) {
+        const double *right = work->grams[1] + i * (work->room + DPI_GRAM_SPARE);
+        double cross = 0;
+        for (size_t j = 0; j < i; j++) {
+            cross += left_product(work, i, j) * right[j];
+        }
+        squares += 2 * cross + left_product(work, i, i) * right[i];
     }
     return squares;
 }
 
-/* An inner product on each side, then a sum along a row, and one over the rows. */
-uint64_t dpi_gram_roundings(const dpi_layer *layer) {
-    return layer->uses->left.width + layer->uses->right.width + 2 * layer->tokens + 1;
+/* A bound on the relative error of that many roundings in a row, while it is below 1%. */
+static double slack(uint64_t roundings, double round_off) {
+    return 1.01 * (double)(roundings + SPARE_ROUNDINGS) * round_off;
+}
+
+bool dpi_gram_norm(const dpi_layer_record *record, double *norm) {
+    const dpi_layer *layer = record->layer;
+    gram_work work = work_for(record);
+    for (dpi_use_kind kind = DPI_USE_LINEAR; kind <= DPI_USE_LOOKUP; kind++) {
+        work.linear_count = work.count;
+        DPI_FOR_EACH_USE(use, layer) {
+            if (use->kind == kind) {
+                collect(&work, use);
+            }
+        }
+    }
+    if (work.count > work.room || !(work.mass < MOST_MASS)) {
+        return false;
+    }
+    /* An inner product on each side, then a sum along a row, and one over the rows. The sizes of
+     * the terms of the squared norm add up to at most the squared mass. */
+    double in_double = slack(layer->rows + layer->columns + 2 * work.count, DPI_ROUND_OFF);
+    double mass = work.mass * (1 + in_double);
+    double squares = work.room > 1 ? fmax(squares_of(&work), 0) : 0;
+    double exact = work.count > 1 ? sqrt(squares + in_double * mass * mass) : mass;
+    /* Forming an entry rounds it once for each token, and each product may underflow. */
+    double underflow =
+        (double)work.count * sqrt((double)(layer->rows * layer->columns)) * FLT_TRUE_MIN;
+    *norm = exact + slack(work.count, DPI_SINGLE_ROUND_OFF) * mass + underflow;
+    return true;
 }

@@ -1,17 +1,17 @@
-/* The squared norm of a record's gradient from two Gram matrices of its tokens. */
+/* The norm of a record's gradient from two Gram matrices of its tokens: ghost clipping. */
 #ifndef DPI_CLIP_LAYER_GRAM_H
 #define DPI_CLIP_LAYER_GRAM_H
 
 #include "clip/layer.h"
 
-/* Whether this way applies and takes fewer operations than the product. It depends only on the
- * layer's shapes. */
-bool dpi_gram_is_cheaper(const dpi_layer *layer);
+static inline bool dpi_gram_applies(const dpi_layer *layer) {
+    return layer->tokens[DPI_USE_LINEAR] > 0 && layer->tokens[DPI_USE_ELEMENTWISE] == 0;
+}
 
-/* As computed, so it may be negative. */
-double dpi_gram_squares(dpi_layer_work *work, const dpi_layer *layer, uint64_t record);
+uint64_t dpi_gram_scratch_bytes(const dpi_layer *layer);
 
-/* The most roundings in one term of that sum. */
-uint64_t dpi_gram_roundings(const dpi_layer *layer);
+/* Writes a bound on the norm of the gradient as it will be formed. Returns false if forming it is
+ * the cheaper way to its norm, or if it may not be finite. */
+bool dpi_gram_norm(const dpi_layer_record *record, double *norm);
 
 #endif

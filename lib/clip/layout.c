@@ -63,7 +63,8 @@ static void add_span(dpi_layout *layout, size_t index, dpi_range range, int64_t 
         tensor->cell = cell;
     }
     tensor->has_both_halves |= cell != tensor->cell;
-    layout->spans[layout->span_count++] = (dpi_span){range, index, part, cell};
+    layout->spans[layout->span_count++] = (dpi_span){range, index, part, cell, layout->chunk_count};
+    layout->chunk_count += dpi_chunks_of(range);
 }
 
 static void cut_spans(const dpi_declared_tensor *declared, const dpi_split *split,
@@ -74,6 +75,7 @@ static void cut_spans(const dpi_declared_tensor *declared, const dpi_split *spli
     uint64_t segment_end = split->segment_count > 0 ? 0 : layout->parameters;
     for (size_t i = 0; i < layout->tensor_count; i++) {
         layout->tensors[i].range = (dpi_range){next, declared[i].size};
+        layout->tensors[i].columns = declared[i].columns;
         for (uint64_t end = next + declared[i].size; next < end;) {
             if (next == segment_end) {
                 const dpi_segment *segment = &split->segments[next_segment++];
@@ -90,7 +92,7 @@ static void cut_spans(const dpi_declared_tensor *declared, const dpi_split *spli
 dpamp_status dpi_layout_fill(const dpamp_plan *plan, uint64_t parameters,
                              const dpi_declared_tensor *declared, size_t count,
                              dpi_layout *layout) {
-    const dpi_declared_tensor whole_model = {parameters, 0};
+    const dpi_declared_tensor whole_model = {.size = parameters};
     const dpi_split *split = &plan->split;
     const dpi_declared_tensor *tensors = count > 0 ? declared : &whole_model;
     layout->parameters = parameters;

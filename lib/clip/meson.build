@@ -1,10 +1,12 @@
 sources += files(
   'clip.c',
   'factors.c',
+  'layer_blocks.c',
   'layer_gram.c',
-  'layer_norm.c',
-  'layer_product.c',
-  'layer_work.c',
+  'layer_lookups.c',
+  'layer_sum.c',
   'layout.c',
   'record.c',
+  'sum_format.c',
 )
+kernel_sources += files('layer_kernel.c', 'rows_kernel.c')

@@ -6,17 +6,6 @@
 
 #include <dpamp/tensors.h>
 
-/* BLAS sees rows in pieces of doubles. They fit the first cache and its 32-bit sizes, and are too
- * short for OpenBLAS to thread, which would change the sum's bits. */
-enum {
-    DPI_PIECE = 1024
-};
-
-/* One piece as doubles, then one to which a dummy's is added. */
-static inline size_t dpi_scratch_doubles(uint64_t parameters) {
-    return 2 * (parameters < DPI_PIECE ? parameters : DPI_PIECE);
-}
-
 /* The host's gradients, one a row. */
 typedef struct dpi_host_rows {
     const void *values;
@@ -33,8 +22,10 @@ typedef struct dpi_record {
     const dpi_host_rows *by_tensor; /* or NULL; a tensor with no rows has NULL for its values */
     const double *norms;            /* `count` for each tensor */
     const uint8_t *kept;            /* a flag for each part of the plan's split; NULL without one */
+    bool clears;                    /* whether adding the rows also overwrites them with zeros */
 } dpi_record;
 
+/* Only the four floating types. */
 dpamp_status dpi_read_type(const char *name, dpamp_type type, dpi_number_type *number_type);
 
 /* For `count` rows of `columns` numbers. */
@@ -45,9 +36,9 @@ dpamp_status dpi_check_norms(const double *norms, uint64_t count, const void *fa
 /* Gives each cell its norm and scale. Returns false if what is kept holds NaN or infinity. */
 bool dpi_record_measure(dpi_clipper *clipper, const dpi_record *record);
 
-/* Clips the rows of the record last measured, and adds them to `sum`. With NULL for `sum` it does
- * the same work to no effect. */
-void dpi_record_add(const dpi_clipper *clipper, const dpi_record *record, double *sum);
+/* Adds the rows of the record last measured to `sum`, by the cells' factors. A record that does
+ * not count takes the same time, so that time does not give the number of dummies away. */
+void dpi_record_add(const dpi_clipper *clipper, const dpi_record *record, dpi_sum sum);
 
 /* 2 if the model has a shared part, and otherwise 1. */
 size_t dpi_norms_a_record(const dpi_clipper *clipper);

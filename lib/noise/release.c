@@ -10,9 +10,14 @@ const double *dpi_release_read(const dpi_release_job *job, dpi_range part, doubl
     if (arrays->sums_type == DPI_DOUBLE) {
         return (const double *)arrays->sums + offset;
     }
-    DPI_DISPATCH(job->source->context.isa, dpi_load_numbers)
-    (arrays->sums_type, (const char *)arrays->sums + offset * dpi_number_bytes(arrays->sums_type),
-     part.count, room);
+    const dpi_isa isa = job->source->context.isa;
+    const dpi_number_type type = arrays->sums_type;
+    const void *sums = (const char *)arrays->sums + offset * dpi_number_bytes(type);
+    if (dpi_is_whole(type)) {
+        DPI_DISPATCH(isa, dpi_load_wholes)(type, sums, part.count, job->source->sum_unit, room);
+    } else {
+        DPI_DISPATCH(isa, dpi_load_numbers)(type, sums, part.count, room);
+    }
     return room;
 }
 
@@ -26,13 +31,15 @@ void dpi_release_write(const dpi_release_job *job, dpi_range part, const double 
 }
 
 dpamp_status dpi_release_check_apart(const dpi_release_arrays *arrays, uint64_t count) {
-    bool is_in_place = arrays->sums == arrays->update && arrays->sums_type == arrays->update_type;
+    bool is_in_place = arrays->sums == arrays->update &&
+                       dpi_number_bytes(arrays->sums_type) == dpi_number_bytes(arrays->update_type);
     if (is_in_place || arrays->sums == NULL ||
         !dpi_arrays_overlap(arrays->sums, count * dpi_number_bytes(arrays->sums_type),
                             arrays->update, count * dpi_number_bytes(arrays->update_type))) {
         return DPAMP_OK;
     }
-    return DPI_FAIL(DPAMP_INVALID, "update",
-                    "update overlaps sums: it must be the same array in the same type, or lie "
-                    "apart from it");
+    return DPI_FAIL(
+        DPAMP_INVALID, "update",
+        "update overlaps sums: it must be the same array in a type of the same size, or lie "
+        "apart from it");
 }

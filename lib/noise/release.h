@@ -5,7 +5,7 @@
 #include "noise/kind.h"
 #include "numeric/numbers.h"
 
-/* `update` may be `sums` if the types are the same. Otherwise they do not overlap. */
+/* `update` may be `sums` if the types have one size. Otherwise they do not overlap. */
 typedef struct dpi_release_arrays {
     const void *sums; /* NULL for zeros */
     dpi_number_type sums_type;

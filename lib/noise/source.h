@@ -25,6 +25,7 @@ struct dpi_noise_source {
     const dpamp_strategy *strategy;
     const struct dpi_noise_kind *kind;
     dpi_draw_normals draw; /* each release has its own normals */
+    double sum_unit;       /* of sums in whole numbers, which only a run releases */
 };
 
 /* The key of a step's normals. */

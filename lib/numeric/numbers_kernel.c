@@ -17,7 +17,6 @@ enum {
     DOUBLE_FRACTION_BITS = 52,
     DOUBLE_BIAS = 1023,
     STREAMS = 8,
-    PARTIAL_SUMS = 4, /* enough to hide most of a multiply-add's latency */
     SHORT_SIGN = 0x8000,
     SIGN_DISTANCE = 48 /* from a short's sign to a double's */
 };
@@ -125,35 +124,69 @@ void DPI_KERNEL(dpi_store_numbers)(dpi_number_type type, const double *values, s
     }
 }
 
-double DPI_KERNEL(dpi_float_squares)(const float *numbers, size_t count) {
-    const size_t stride = (size_t)PARTIAL_SUMS * DPI_VECTOR_DOUBLES;
-    dpi_doubles partial[PARTIAL_SUMS] = {{0}};
+typedef int32_t half_ints __attribute__((vector_size(DPI_VECTOR_BYTES / 2), aligned(4), may_alias));
+
+void DPI_KERNEL(dpi_load_wholes)(dpi_number_type type, const void *numbers, size_t count,
+                                 double unit, double *values) {
     size_t at = 0;
-    for (; at + stride <= count; at += stride) {
-        DPI_UNROLLED
-        for (size_t i = 0; i < PARTIAL_SUMS; i++) {
-            dpi_doubles values = dpi_widened(((const dpi_floats *)(numbers + at))[i]);
-            partial[i] = DPI_FUSED(values, values, partial[i]);
-        }
-    }
-    dpi_doubles lanes = {0};
-    DPI_UNROLLED
-    for (size_t i = 0; i < PARTIAL_SUMS; i++) {
-        lanes += partial[i];
-    }
-    double squares = 0;
-    for (size_t lane = 0; lane < DPI_VECTOR_DOUBLES; lane++) {
-        squares += lanes[lane];
+    for (; type == DPI_INT32 && at + DPI_VECTOR_DOUBLES <= count; at += DPI_VECTOR_DOUBLES) {
+        half_ints wholes = *(const half_ints *)((const int32_t *)numbers + at);
+        *(dpi_doubles *)(values + at) = __builtin_convertvector(wholes, dpi_doubles) * unit;
     }
     for (; at < count; at++) {
-        squares += (double)numbers[at] * numbers[at];
+        int64_t whole =
+            type == DPI_INT32 ? ((const int32_t *)numbers)[at] : ((const int64_t *)numbers)[at];
+        values[at] = (double)whole * unit;
     }
-    return squares;
+}
+
+typedef uint32_t words __attribute__((vector_size(DPI_VECTOR_BYTES)));
+typedef uint16_t many_shorts
+    __attribute__((vector_size(DPI_VECTOR_BYTES / 2), aligned(2), may_alias));
+
+/* A half's exponent moves up by 112, or by twice that if it is all ones. A subnormal half is read
+ * as the normal number that is 2^-14 larger. */
+static inline dpi_singles singles_of(dpi_number_type type, many_shorts numbers) {
+    words bits = __builtin_convertvector(numbers, words);
+    if (type == DPI_BFLOAT16) {
+        return (dpi_singles)(bits << 16);
+    }
+    const uint32_t shift = 112U << 23;
+    words is_subnormal = (words)((bits & 0x7c00) == 0);
+    words is_special = (words)((bits & 0x7c00) == 0x7c00);
+    words moved =
+        ((bits & 0x7fff) << 13) + shift + (is_special & shift) + (is_subnormal & 1U << 23);
+    dpi_singles size = (dpi_singles)moved - (dpi_singles)(is_subnormal & (shift + (1U << 23)));
+    return (dpi_singles)((words)size | (bits & SHORT_SIGN) << 16);
+}
+
+void DPI_KERNEL(dpi_load_floats)(dpi_number_type type, const void *numbers, size_t count,
+                                 float *values) {
+    if (type == DPI_DOUBLE) {
+        DPI_KERNEL(dpi_store_numbers)(DPI_FLOAT, numbers, count, true, values);
+        return;
+    }
+    if (type == DPI_FLOAT) {
+        memcpy(values, numbers, count * sizeof *values);
+        return;
+    }
+    const size_t lanes = sizeof(dpi_singles) / sizeof(float);
+    for (size_t i = 0; i < count / lanes; i++) {
+        ((dpi_singles *)values)[i] = singles_of(type, ((const many_shorts *)numbers)[i]);
+    }
+    size_t left = count % lanes;
+    many_shorts last = {0};
+    memcpy(&last, (const uint16_t *)numbers + (count - left), left * sizeof(uint16_t));
+    dpi_singles loaded = singles_of(type, last);
+    memcpy(values + (count - left), &loaded, left * sizeof *values);
 }
 
 /* A number is not finite if its exponent is all ones, and only then does adding one to the exponent
  * carry into the sign. The masks hold as many numbers as fit in 64 bits. */
 bool DPI_KERNEL(dpi_all_finite)(dpi_number_type type, const void *numbers, size_t count) {
+    if (dpi_is_whole(type)) {
+        return true;
+    }
     static const uint64_t exponent_masks[] = {[DPI_DOUBLE] = 0x7ff0000000000000,
                                               [DPI_FLOAT] = 0x7f8000007f800000,
                                               [DPI_BFLOAT16] = 0x7f807f807f807f80,

@@ -1,38 +1,48 @@
-/* The run's own clipped sum. */
-#include "base/memory.h"
+/* The three ways into the run's own sum: one record at a time, flat rows, and tensors. */
 #include "run/gradients.h"
-#include "run/run.h"
+#include "run/masks.h"
+#include "run/step.h"
+#include "run/sum.h"
 
-static dpamp_status provide_sum(dpamp_run *run) {
-    if (run->sum != NULL) {
-        return DPAMP_OK;
-    }
-    double bytes = (double)run->identity.parameters * sizeof *run->sum +
-                   (double)dpi_noise_state_bytes(run->noise);
-    DPI_TRY(dpi_check_memory(&run->context, "the clipped sum, with any noise history,", bytes));
-    run->sum = DPI_NEW(double, run->identity.parameters);
-    return run->sum != NULL ? DPAMP_OK : DPAMP_OUT_OF_MEMORY;
-}
-
-/* Returns whether the slot counts toward the sum. */
-static bool add_rows(dpamp_run *run, uint64_t slot, const dpi_record *record) {
+/* Leaves the slot's factors in the clipper. */
+static void add_rows(dpamp_run *run, uint64_t slot, const dpi_record *record) {
     if (run->kept != NULL) {
         dpi_run_write_mask(run, slot, run->kept);
     }
     bool is_finite = dpi_record_measure(&run->clipper, record);
-    bool counts = dpi_run_note_slot(run, slot, is_finite);
-    /* A dummy costs what a record does, so that time does not give their numbers away. */
-    if (is_finite) {
-        dpi_record_add(&run->clipper, record, counts ? run->sum : NULL);
+    dpi_set_factors(&run->clipper, dpi_run_note_slot(run, slot, is_finite));
+    if (record->whole != NULL || record->by_tensor != NULL) {
+        dpi_record_add(&run->clipper, record, dpi_run_sum(run));
     }
-    return counts;
+}
+
+dpamp_status dpamp_run_bind_gradient(dpamp_run *run, uint64_t tensor, dpamp_type type,
+                                     void *gradient) {
+    DPI_STANDARD_ARITHMETIC;
+    DPI_REQUIRE(run);
+    return dpi_bindings_set(&run->bindings, &run->clipper.layout, tensor, type, gradient);
+}
+
+dpamp_status dpamp_run_accumulate_record(dpamp_run *run, uint64_t slot, double loss) {
+    DPI_STANDARD_ARITHMETIC;
+    const dpi_range slots = {slot, 1};
+    DPI_TRY(dpi_run_prepare_slots(run, slots));
+    DPI_TRY(dpi_run_prepare_losses(run, slots));
+    DPI_TRY(dpi_bindings_check(&run->bindings, &run->clipper.layout));
+    DPI_TRY(dpi_run_provide_sum(run));
+    dpi_run_take_slots(run, slots);
+    dpi_run_add_losses(run, slots, &loss);
+    const dpi_record record = {
+        .count = 1, .by_tensor = run->bindings.rows, .kept = run->kept, .clears = true};
+    add_rows(run, slot, &record);
+    return DPAMP_OK;
 }
 
 static dpamp_status accumulate_whole(dpamp_run *run, dpi_range slots, dpi_host_rows rows) {
     DPI_TRY(dpi_run_prepare_slots(run, slots));
     DPI_TRY(dpi_host_rows_check(&rows, slots.count, run->identity.parameters));
-    DPI_TRY(provide_sum(run));
-    dpi_coverage_add(&run->accumulated, slots);
+    DPI_TRY(dpi_run_provide_sum(run));
+    dpi_run_take_slots(run, slots);
     dpi_record record = {.count = slots.count, .whole = &rows, .kept = run->kept};
     for (; record.index < slots.count; record.index++) {
         add_rows(run, slots.first + record.index, &record);
@@ -54,82 +64,50 @@ dpamp_status dpamp_run_accumulate_double(dpamp_run *run, uint64_t first, uint64_
                             (dpi_host_rows){gradients, DPI_DOUBLE, leading_dimension, 0});
 }
 
-static dpamp_status check_same_tensors(const dpi_layout *layout, const dpamp_gradients *gradients) {
-    bool is_same = gradients->count == layout->tensor_count;
-    for (size_t i = 0; is_same && i < gradients->count; i++) {
-        is_same = gradients->sizes[i] == layout->tensors[i].range.count;
-    }
-    return is_same ? DPAMP_OK
-                   : DPI_FAIL(DPAMP_INVALID, "gradients",
-                              "gradients was created for a run with other tensors");
-}
-
-static dpamp_status check_given(const dpamp_run *run, const dpamp_gradients *gradients,
-                                size_t tensor, uint64_t count) {
-    if (gradients->rows[tensor].values != NULL) {
-        return dpi_host_rows_check(&gradients->rows[tensor], count, gradients->sizes[tensor]);
-    }
-    if (!gradients->is_given[tensor]) {
-        return DPI_FAIL(DPAMP_INVALID, "gradients",
-                        "tensor %zu has no gradients: each tensor needs them anew for each call",
-                        tensor);
-    }
-    if (dpi_gradients_source(gradients, tensor) != NULL && dpi_split_is_used(&run->plan->split)) {
-        return DPI_FAIL(DPAMP_UNSUPPORTED, "gradients",
-                        "tensor %zu has its gradients as a layer's, but the plan splits the model, "
-                        "and masks can be applied only to rows",
-                        tensor);
-    }
-    return DPAMP_OK;
-}
-
-/* `numbers` has room for each tensor and slot. It starts as zeros, and holds the sources' norms and
- * then the factors. */
-static dpamp_status add_tensors(dpamp_run *run, dpi_range slots, const dpamp_gradients *gradients,
-                                double *numbers) {
+/* `norms` and `factors` have room for each tensor and slot, and start as zeros. */
+static void add_tensors(dpamp_run *run, dpi_range slots, const dpamp_gradients *gradients,
+                        double *norms, float *factors) {
     const dpi_tensor *tensors = run->clipper.layout.tensors;
+    dpi_record record = {.count = slots.count, .norms = norms, .kept = run->kept};
     for (size_t i = 0; i < gradients->count; i++) {
-        const dpi_gradient_source *source = dpi_gradients_source(gradients, i);
-        if (source != NULL) {
-            DPI_TRY(source->measure(source->self, slots.count, numbers + i * slots.count));
+        const dpi_layer *layer = dpi_gradients_layer(gradients, i);
+        if (layer != NULL) {
+            dpi_layer_norms(&run->layer_work, layer, slots.count, norms + i * slots.count);
+        } else {
+            record.by_tensor = gradients->rows;
         }
     }
-    DPI_TRY(provide_sum(run));
-    dpi_coverage_add(&run->accumulated, slots);
-    dpi_record record = {
-        .count = slots.count, .by_tensor = gradients->rows, .norms = numbers, .kept = run->kept};
     for (; record.index < slots.count; record.index++) {
-        bool counts = add_rows(run, slots.first + record.index, &record);
+        add_rows(run, slots.first + record.index, &record);
         for (size_t i = 0; i < gradients->count; i++) {
-            numbers[i * slots.count + record.index] =
-                counts ? dpi_double_factor(&run->clipper, tensors[i].cell) : 0;
+            factors[i * slots.count + record.index] =
+                dpi_whole_factor(&run->clipper, tensors[i].cell);
         }
     }
     for (size_t i = 0; i < gradients->count; i++) {
-        const dpi_gradient_source *source = dpi_gradients_source(gradients, i);
-        if (source != NULL) {
-            source->add(source->self, slots.count, numbers + i * slots.count,
-                        run->sum + tensors[i].range.first);
+        const dpi_layer *layer = dpi_gradients_layer(gradients, i);
+        if (layer != NULL) {
+            dpi_layer_add(&run->layer_work, layer, slots.count, factors + i * slots.count,
+                          dpi_sum_from(dpi_run_sum(run), tensors[i].range.first));
         }
     }
-    return DPAMP_OK;
 }
 
 static dpamp_status accumulate_tensors(dpamp_run *run, dpi_range slots,
                                        const dpamp_gradients *gradients) {
-    for (size_t i = 0; i < gradients->count; i++) {
-        DPI_TRY(check_given(run, gradients, i, slots.count));
-    }
-    uint64_t room = gradients->count * slots.count;
+    const uint64_t count = gradients->count * slots.count;
+    const size_t bytes_each = sizeof(double) + sizeof(float);
     DPI_TRY(dpi_check_memory(&run->context, "a norm for each tensor and slot",
-                             (double)room * sizeof(double)));
-    double *numbers = DPI_NEW(double, room);
-    if (numbers == NULL) {
+                             (double)(count * bytes_each)));
+    DPI_TRY(dpi_run_provide_sum(run));
+    double *norms = dpi_allocate(count, bytes_each);
+    if (norms == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
-    dpamp_status status = add_tensors(run, slots, gradients, numbers);
-    dpi_free_secret(numbers, room * sizeof *numbers);
-    return status;
+    dpi_run_take_slots(run, slots);
+    add_tensors(run, slots, gradients, norms, (float *)(norms + count));
+    dpi_free_secret(norms, count * bytes_each);
+    return DPAMP_OK;
 }
 
 dpamp_status dpamp_run_accumulate(dpamp_run *run, uint64_t first, uint64_t count,
@@ -137,20 +115,10 @@ dpamp_status dpamp_run_accumulate(dpamp_run *run, uint64_t first, uint64_t count
     DPI_STANDARD_ARITHMETIC;
     dpi_range slots = {first, count};
     DPI_TRY(dpi_run_prepare_slots(run, slots));
-    DPI_REQUIRE(gradients);
-    DPI_TRY(check_same_tensors(&run->clipper.layout, gradients));
+    DPI_TRY(dpi_gradients_prepare(gradients, run, count));
     if (count > 0) {
         DPI_TRY(accumulate_tensors(run, slots, gradients));
     }
     dpamp_gradients_clear(gradients);
-    return DPAMP_OK;
-}
-
-dpamp_status dpamp_run_clipped_sum(dpamp_run *run, const double **sum) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_TRY(dpi_run_check_summed(run));
-    DPI_REQUIRE(sum);
-    DPI_TRY(provide_sum(run));
-    *sum = run->sum;
     return DPAMP_OK;
 }

@@ -73,7 +73,7 @@ static dpamp_status adopt_fingerprint(const dpamp_context *context, const void *
 
 static section clip_scale_of(const dpamp_run *run) {
     const dpi_clip_norm *norm = &run->clip_norm;
-    return (section){norm->vote_noise != NULL ? &norm->saved_scale : NULL,
+    return (section){norm->vote.noise != NULL ? &norm->saved_scale : NULL,
                      sizeof norm->saved_scale};
 }
 

@@ -1,79 +1,54 @@
 #include "run/clip_norm.h"
 
-#include "run/run.h"
+#include "plan/plan.h"
 
 #include <endian.h>
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-void dpi_clip_norm_set_next(dpi_clip_norm *norm, double scale) {
+static void set_next(dpi_clip_norm *norm, double scale) {
     uint64_t bits = 0;
     memcpy(&bits, &scale, sizeof bits);
     norm->next_scale = scale;
     norm->saved_scale = htole64(bits);
 }
 
-dpamp_status dpi_run_start_clip_norm(dpamp_run *run, double scale) {
-    uint64_t step = dpi_noise_steps(run->noise);
-    if (!dpi_clipping_is_adaptive(&run->plan->clipping)) {
-        run->clip_norm.scale = dpi_scheduled_clip_scale(run->plan, step);
-        return DPAMP_OK;
+void dpi_clip_norm_start(dpi_clip_norm *norm, const dpamp_plan *plan, uint64_t step, double scale) {
+    if (dpi_clipping_is_adaptive(&plan->clipping)) {
+        set_next(norm, scale);
     }
-    run->clip_norm.scale = scale;
-    dpi_clip_norm_set_next(&run->clip_norm, scale);
-    return dpi_noise_resume(&run->context, run->plan, &run->identity.key,
-                            (dpi_range){run->identity.parameters, 1}, step, NULL,
-                            &run->clip_norm.vote_noise);
+    dpi_clip_norm_begin(norm, plan, step);
 }
 
-dpamp_status dpi_run_begin_clip_norm(dpamp_run *run) {
-    dpi_clip_norm *norm = &run->clip_norm;
-    if (norm->vote_noise != NULL) {
-        DPI_TRY(dpamp_noise_next_step(norm->vote_noise, run->batch.padded_count));
-        norm->scale = norm->next_scale;
-        norm->within = norm->beyond = 0;
-        norm->is_vote_due = true;
-    } else {
-        norm->scale = dpi_scheduled_clip_scale(run->plan, dpi_run_present_step(run));
-    }
-    run->clipper.gain = sqrt(1 - run->plan->clipping.adaptation.vote_share) / norm->scale;
-    dpi_noise_set_output_scale(run->noise, 1 / run->clipper.gain);
-    return DPAMP_OK;
-}
-
-double dpamp_run_clip_norm(const dpamp_run *run) {
-    DPI_STANDARD_ARITHMETIC;
-    return run != NULL ? run->plan->clip_norm * run->clip_norm.scale : 0;
+void dpi_clip_norm_begin(dpi_clip_norm *norm, const dpamp_plan *plan, uint64_t step) {
+    norm->scale = dpi_clipping_is_adaptive(&plan->clipping) ? norm->next_scale
+                                                            : dpi_scheduled_clip_scale(plan, step);
 }
 
 /* A host's rounding may depend on the slot. If a vote jumped at the clip norm, one record could
- * turn the votes of all others that lie there, so it moves along a ramp. The share is a multiple of
- * a power of two, so that totals are exact in any order. */
+ * turn the votes of all others that lie there, so it moves along a ramp. */
 static double share_beyond(double norm_over_clip) {
     const double ramp = 0x1p-4;
-    const double unit = 0x1p-24;
-    double share = fmin(fmax(0.5 + (norm_over_clip - 1) / ramp, 0), 1);
-    return rint(share / unit) * unit;
+    return fmin(fmax(0.5 + (norm_over_clip - 1) / ramp, 0), 1);
 }
 
-void dpi_run_count_vote(dpamp_run *run) {
-    dpi_clip_norm *norm = &run->clip_norm;
-    if (norm->vote_noise != NULL) {
-        double ratio = dpi_whole_norm(&run->clipper) / (run->plan->clip_norm * norm->scale);
-        double beyond = share_beyond(ratio);
-        norm->within += 1 - beyond;
-        norm->beyond += beyond;
-    }
+/* A record votes from -quantile to 1 - quantile. The total is then 0 at the right clip norm,
+ * whatever the batch's size, and a dummy's 0 leans neither way. */
+void dpi_clip_norm_count_vote(dpi_clip_norm *norm, const dpamp_plan *plan, double length) {
+    double beyond = share_beyond(length / (plan->clip_norm * norm->scale));
+    dpi_statistic_add(&norm->vote, (1 - beyond) - plan->clipping.adaptation.quantile);
 }
 
-dpamp_status dpi_run_check_voted(const dpamp_run *run) {
-    if (!run->clip_norm.is_vote_due) {
-        return DPAMP_OK;
-    }
-    return DPI_FAIL(DPAMP_OUT_OF_ORDER, "",
-                    "the vote of step %" PRIu64 " on the clip norm has not been released: add up "
-                    "the ranks' dpamp_run_clip_vote, and give each the total with "
-                    "dpamp_run_release_clip_vote",
-                    dpi_run_present_step(run));
+/* Near exp(x) for x from -1 to 1, and unlike exp it has the same bits on every machine. */
+static double growth(double x) {
+    return (2 + x) / (2 - x);
+}
+
+dpamp_status dpi_clip_norm_adapt(dpi_clip_norm *norm, const dpamp_plan *plan, double total) {
+    double mean = 0;
+    DPI_TRY(dpi_statistic_release(&norm->vote, total, &mean));
+    double excess = fmin(fmax(mean, -1), 1);
+    double scale = norm->scale * growth(-plan->clipping.adaptation.rate * excess);
+    set_next(norm, fmin(fmax(scale, DPI_LEAST_CLIP_SCALE), DPI_MOST_CLIP_SCALE));
+    return DPAMP_OK;
 }

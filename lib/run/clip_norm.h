@@ -2,8 +2,7 @@
 #ifndef DPI_RUN_CLIP_NORM_H
 #define DPI_RUN_CLIP_NORM_H
 
-#include <dpamp/noise.h>
-#include <dpamp/run.h>
+#include "run/statistic.h"
 
 /* How far an adaptive clip norm may move from the plan's. */
 #define DPI_LEAST_CLIP_SCALE 1e-12
@@ -13,28 +12,20 @@ typedef struct dpi_clip_norm {
     double scale; /* the present step's clip norm over the plan's */
 
     /* Only for adaptive clipping. */
-    dpamp_noise *vote_noise; /* of one coordinate, past the model's last */
+    dpi_statistic vote;
     double next_scale;
     uint64_t saved_scale; /* the next scale's bits, little-endian, as a checkpoint holds them */
-    double within;        /* this rank's records of the present step, on each side of the norm */
-    double beyond;
-    bool is_vote_due;
 } dpi_clip_norm;
 
-void dpi_clip_norm_set_next(dpi_clip_norm *norm, double scale);
+/* `scale` is the adaptive scale of `step`, the first to come. */
+void dpi_clip_norm_start(dpi_clip_norm *norm, const dpamp_plan *plan, uint64_t step, double scale);
 
-/* For a run that has its noise. `scale` is the adaptive scale of the first step to come. */
-dpamp_status dpi_run_start_clip_norm(dpamp_run *run, double scale);
+void dpi_clip_norm_begin(dpi_clip_norm *norm, const dpamp_plan *plan, uint64_t step);
 
-/* Follows dpamp_noise_next_step of the run's noise, and cannot fail if that did not. */
-dpamp_status dpi_run_begin_clip_norm(dpamp_run *run);
+/* For adaptive clipping: counts a record whose gradient has this length. */
+void dpi_clip_norm_count_vote(dpi_clip_norm *norm, const dpamp_plan *plan, double length);
 
-/* Counts the record last measured. */
-void dpi_run_count_vote(dpamp_run *run);
-
-/* Releases the vote if it is due and the run is the only rank. */
-dpamp_status dpi_run_release_own_vote(dpamp_run *run);
-
-dpamp_status dpi_run_check_voted(const dpamp_run *run);
+/* Releases the whole batch's total of votes, which sets the next step's scale. */
+dpamp_status dpi_clip_norm_adapt(dpi_clip_norm *norm, const dpamp_plan *plan, double total);
 
 #endif

@@ -1,6 +1,5 @@
 /* Reads DLPack's descriptions of arrays. */
 #include "run/gradients.h"
-#include "run/run.h"
 
 #include <dlpack/dlpack.h>
 #include <dpamp/dlpack.h>
@@ -12,11 +11,11 @@ typedef struct array {
 } array;
 
 static dpamp_status read_type(const char *name, DLDataType given, dpamp_type *type) {
-    static const DLDataType types[] = {[DPAMP_FLOAT64] = {kDLFloat, 64, 1},
-                                       [DPAMP_FLOAT32] = {kDLFloat, 32, 1},
-                                       [DPAMP_BFLOAT16] = {kDLBfloat, 16, 1},
-                                       [DPAMP_FLOAT16] = {kDLFloat, 16, 1}};
-    for (*type = DPAMP_FLOAT64; *type <= DPAMP_FLOAT16; ++*type) {
+    static const DLDataType types[] = {
+        [DPAMP_FLOAT64] = {kDLFloat, 64, 1},   [DPAMP_FLOAT32] = {kDLFloat, 32, 1},
+        [DPAMP_BFLOAT16] = {kDLBfloat, 16, 1}, [DPAMP_FLOAT16] = {kDLFloat, 16, 1},
+        [DPAMP_INT32] = {kDLInt, 32, 1},       [DPAMP_INT64] = {kDLInt, 64, 1}};
+    for (*type = DPAMP_FLOAT64; *type <= DPAMP_INT64; ++*type) {
         DLDataType known = types[*type];
         if (given.code == known.code && given.bits == known.bits && given.lanes == known.lanes) {
             return DPAMP_OK;
@@ -24,7 +23,7 @@ static dpamp_status read_type(const char *name, DLDataType given, dpamp_type *ty
     }
     return DPI_FAIL(DPAMP_UNSUPPORTED, name,
                     "%s has type code %d with %d bits and %d lanes, but must hold doubles, floats, "
-                    "bfloat16 or halves",
+                    "bfloat16, halves, or for sums whole numbers",
                     name, given.code, given.bits, given.lanes);
 }
 

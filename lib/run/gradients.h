@@ -2,48 +2,43 @@
 #ifndef DPI_RUN_GRADIENTS_H
 #define DPI_RUN_GRADIENTS_H
 
-#include "base/context.h"
-#include "clip/record.h"
+#include "run/copies.h"
+#include "run/state.h"
 
-/* A tensor's gradients in some form other than rows, such as a layer's inputs and output gradients.
- */
-typedef struct dpi_gradient_source {
-    void *self; /* NULL if the tensor has no source */
-
-    /* Writes an upper bound on the norm of each of `count` slots' gradients, or NaN or infinity if
-     * it is not finite. Whether it fails must not depend on the gradients' values. */
-    dpamp_status (*measure)(void *self, uint64_t count, double *norms);
-
-    /* Follows a successful `measure`. Adds each gradient times its factor to the tensor's `sum`,
-     * within DPI_SLOT_ERROR, and leaves out those whose factor is 0. */
-    void (*add)(void *self, uint64_t count, const double *factors, double *sum);
-
-    void (*free)(void *self);
-} dpi_gradient_source;
+typedef struct dpi_listed_tensor {
+    uint64_t size;
+    uint64_t columns; /* as declared, or 0 */
+    bool is_given;
+    dpi_layer layer; /* it has no uses if the tensor has rows or zeros */
+    size_t use_capacity;
+} dpi_listed_tensor;
 
 struct dpamp_gradients {
     dpamp_context context; /* the run's */
+    dpi_flag *slots_flag;  /* the run's */
     size_t count;
-    uint64_t *sizes;
-    bool *is_given;
+    dpi_listed_tensor *tensors;
     dpi_host_rows *rows;
-    dpi_gradient_source *sources;
-    void *layer_work; /* scratch that the layers' sources share, and that outlives them; or NULL */
-    void (*free_layer_work)(void *layer_work);
+    bool is_copying;
+    uint64_t copied_slots;
+    dpi_copies copies;
 };
 
 dpamp_status dpi_gradients_tensor_size(const dpamp_gradients *gradients, uint64_t tensor,
                                        uint64_t *size);
 
-/* Refuses a tensor that already has its gradients. On success the list owns the source, and frees
- * it when it is cleared. */
-dpamp_status dpi_gradients_set_source(dpamp_gradients *gradients, uint64_t tensor,
-                                      dpi_gradient_source source);
+/* Refuses a tensor that already has its gradients. */
+dpamp_status dpi_gradients_check_unset(const dpamp_gradients *gradients, uint64_t tensor);
 
-/* For a tensor that exists. */
-static inline const dpi_gradient_source *dpi_gradients_source(const dpamp_gradients *gradients,
-                                                              uint64_t tensor) {
-    return gradients->sources[tensor].self != NULL ? &gradients->sources[tensor] : NULL;
+/* Refuses unless the list holds sound gradients of this run for `count` slots. Then the layers'
+ * arrays are floats, and the run has the memory to clip them. */
+dpamp_status dpi_gradients_prepare(dpamp_gradients *gradients, dpamp_run *run, uint64_t count);
+
+/* For a tensor that exists. NULL if it has no uses. */
+static inline const dpi_layer *dpi_gradients_layer(const dpamp_gradients *gradients,
+                                                   uint64_t tensor) {
+    const dpi_layer *layer = &gradients->tensors[tensor].layer;
+    return layer->use_count > 0 ? layer : NULL;
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* Clip factors for a host that sums the gradients itself. */
-#include "clip/record.h"
-#include "run/run.h"
+#include "run/masks.h"
+#include "run/step.h"
 
 #include <string.h>
 
@@ -25,7 +25,7 @@ dpamp_status dpamp_run_clip_factors(dpamp_run *run, uint64_t first, uint64_t cou
     }
     size_t width = dpi_norms_a_record(&run->clipper);
     DPI_TRY(dpi_check_norms(norms, count * width, factors));
-    dpi_coverage_add(&run->accumulated, slots);
+    dpi_run_take_slots(run, slots);
     for (uint64_t row = 0; row < count; row++) {
         bool is_finite =
             dpi_record_float_factors(&run->clipper, norms + row * width, factors + row * width);
@@ -48,10 +48,10 @@ static dpamp_status check_one_norm_each(const dpi_layout *layout) {
     return DPAMP_OK;
 }
 
-dpamp_status dpamp_run_tensor_factors(dpamp_run *run, uint64_t first, uint64_t count,
-                                      const double *norms, dpamp_type type, void *factors) {
-    DPI_STANDARD_ARITHMETIC;
-    dpi_range slots = {first, count};
+/* `type` is that of the factors, and of the host's products unless it adds whole numbers. */
+static dpamp_status give_factors(dpamp_run *run, dpi_range slots, const double *norms,
+                                 bool are_whole, dpamp_type type, void *factors) {
+    const uint64_t count = slots.count;
     DPI_TRY(dpi_run_prepare_slots(run, slots));
     dpi_clipper *clipper = &run->clipper;
     const dpi_layout *layout = &clipper->layout;
@@ -64,17 +64,32 @@ dpamp_status dpamp_run_tensor_factors(dpamp_run *run, uint64_t first, uint64_t c
     if (dpi_arrays_overlap(norms, numbers * sizeof *norms, factors, numbers * bytes)) {
         return DPI_FAIL(DPAMP_INVALID, "factors", "factors must not overlap norms");
     }
-    dpi_coverage_add(&run->accumulated, slots);
+    dpi_run_take_slots(run, slots);
     for (dpi_record record = {.count = count, .norms = norms}; record.index < count;
          record.index++) {
         bool is_finite = dpi_record_measure(clipper, &record);
-        bool counts = note_host_slot(run, first + record.index, is_finite);
+        bool counts = note_host_slot(run, slots.first + record.index, is_finite);
+        dpi_set_factors(clipper, counts);
         for (size_t i = 0; i < layout->tensor_count; i++) {
-            double factor =
-                counts ? dpi_host_factor(clipper, layout->tensors[i].cell, host_type) : 0;
+            size_t cell = layout->tensors[i].cell;
+            double factor = are_whole ? dpi_whole_factor(clipper, cell)
+                            : counts  ? dpi_host_factor(clipper, cell, host_type)
+                                      : 0;
             DPI_DISPATCH(clipper->isa, dpi_store_numbers)
             (host_type, &factor, 1, false, (char *)factors + (i * count + record.index) * bytes);
         }
     }
     return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_tensor_factors(dpamp_run *run, uint64_t first, uint64_t count,
+                                      const double *norms, dpamp_type type, void *factors) {
+    DPI_STANDARD_ARITHMETIC;
+    return give_factors(run, (dpi_range){first, count}, norms, false, type, factors);
+}
+
+dpamp_status dpamp_run_whole_factors(dpamp_run *run, uint64_t first, uint64_t count,
+                                     const double *norms, float *factors) {
+    DPI_STANDARD_ARITHMETIC;
+    return give_factors(run, (dpi_range){first, count}, norms, true, DPAMP_FLOAT32, factors);
 }

@@ -1,9 +1,11 @@
 /* What was spent before a run is held as a ledger's JSON, which is also how a checkpoint holds it.
  */
+#include "run/ledger.h"
+
 #include "base/limits.h"
 #include "base/memory.h"
 #include "ledger/accountant.h"
-#include "run/run.h"
+#include "run/state.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -1,8 +1,9 @@
 /* The secret submodel, dropout mask and seed of each slot. A host that takes clip factors applies
  * the masks itself, so the run sees to it that the host has at least asked for them. */
+#include "run/masks.h"
+
 #include "base/limits.h"
 #include "batch/split.h"
-#include "run/run.h"
 
 #include <endian.h>
 #include <inttypes.h>

@@ -1,10 +1,13 @@
 sources += files(
   'accumulate.c',
+  'bindings.c',
+  'check_layers.c',
   'checkpoint.c',
   'checkpoint_read.c',
   'checkpoint_sections.c',
   'checkpoint_write.c',
   'clip_norm.c',
+  'copies.c',
   'dlpack.c',
   'gradients.c',
   'host_factors.c',
@@ -16,6 +19,8 @@ sources += files(
   'private_calls.c',
   'release.c',
   'run.c',
+  'statistic.c',
   'step.c',
-  'vote.c',
+  'sum.c',
+  'vote_and_loss.c',
 )

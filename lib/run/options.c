@@ -154,7 +154,17 @@ dpamp_status dpamp_run_options_add_tensor(dpamp_run_options *options, uint64_t s
     DPI_REQUIRE(options);
     DPI_TRY(dpi_check_count("size", size, 1, DPI_MAX_PARAMETERS));
     DPI_TRY(make_room_for_tensor(options));
-    options->tensors[options->tensor_count++] = (dpi_declared_tensor){size, group};
+    options->tensors[options->tensor_count++] = (dpi_declared_tensor){.size = size, .group = group};
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_run_options_add_matrix(dpamp_run_options *options, uint64_t rows,
+                                          uint64_t columns, uint64_t group) {
+    DPI_STANDARD_ARITHMETIC;
+    DPI_TRY(dpi_check_count("rows", rows, 1, DPI_MAX_PARAMETERS));
+    DPI_TRY(dpi_check_count("columns", columns, 1, DPI_MAX_PARAMETERS / rows));
+    DPI_TRY(dpamp_run_options_add_tensor(options, rows * columns, group));
+    options->tensors[options->tensor_count - 1].columns = columns;
     return DPAMP_OK;
 }
 

@@ -1,6 +1,8 @@
 /* A run whose plan protects people: what it must be given, and the examples of its slots. */
+#include "run/people.h"
+
 #include "base/memory.h"
-#include "run/run.h"
+#include "run/state.h"
 
 #include <inttypes.h>
 

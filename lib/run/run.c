@@ -1,10 +1,10 @@
-/* A run's making and its end. step.c has what happens in between. */
 #include "run/run.h"
 
 #include "base/limits.h"
 #include "base/memory.h"
 #include "batch/split.h"
-#include "clip/record.h"
+#include "run/ledger.h"
+#include "run/people.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -115,20 +115,6 @@ static dpamp_status start_split(dpamp_run *run) {
     return run->kept != NULL ? DPAMP_OK : DPAMP_OUT_OF_MEMORY;
 }
 
-static dpamp_status start_clipper(dpamp_run *run, const dpamp_run_options *options) {
-    dpi_clipper *clipper = &run->clipper;
-    DPI_TRY(dpi_layout_fill(run->plan, run->identity.parameters, options->tensors,
-                            options->tensor_count, &clipper->layout));
-    clipper->cell_count = dpamp_plan_clip_groups(run->plan) * DPI_HALVES;
-    clipper->cells = DPI_NEW(dpi_cell, clipper->cell_count);
-    clipper->scratch = DPI_NEW(double, dpi_scratch_doubles(run->identity.parameters));
-    if (clipper->cells == NULL || clipper->scratch == NULL) {
-        return DPAMP_OUT_OF_MEMORY;
-    }
-    dpi_clipper_start(clipper, run->plan, run->context.isa);
-    return DPAMP_OK;
-}
-
 static dpamp_status copy_spent(dpamp_run *run, const char *spent) {
     if (spent == NULL) {
         return DPAMP_OK;
@@ -153,14 +139,15 @@ static dpamp_status fill(dpamp_run *run, const dpamp_plan *plan, const dpamp_run
     DPI_TRY(copy_spent(run, options->spent));
     DPI_TRY(start_batches(run, options, from->has_drawn_classes));
     DPI_TRY(start_split(run));
-    DPI_TRY(start_clipper(run, options));
+    DPI_TRY(dpi_run_start_sum(run, options, resumption == NULL));
     dpi_range slice = range_of(options->slice, run->identity.parameters);
     DPI_TRY(dpi_noise_resume(&run->context, plan, &run->identity.key, slice, from->step,
                              from->noise_state, &run->noise));
-    DPI_TRY(dpi_run_start_clip_norm(run, from->clip_scale));
+    run->noise->source.sum_unit = run->clipper.format.unit;
+    DPI_TRY(dpi_run_start_statistics(run, from->clip_scale));
     /* Last, since it cannot be undone. Before a resumption, the ranks released every coordinate. */
     dpi_range taken = resumption != NULL ? (dpi_range){0, run->identity.parameters} : slice;
-    uint64_t vote = dpi_clipping_is_adaptive(&plan->clipping) ? run->identity.parameters : 0;
+    uint64_t vote = dpi_statistics_share(plan) > 0 ? run->identity.parameters : 0;
     const dpi_noise_claim claim = {
         plan->hash, taken, {0, dpamp_plan_steps(plan)}, vote, resumption != NULL};
     return dpi_key_claim_noise(options->key.uses, claim, NULL);
@@ -202,13 +189,11 @@ const dpamp_plan *dpamp_run_plan(const dpamp_run *run) {
 void dpamp_run_free(dpamp_run *run) {
     if (run != NULL) {
         dpi_free_secret(run->kept, run->kept != NULL ? run->plan->split.parts : 0);
-        dpi_free_secret(run->sum, run->identity.parameters * sizeof *run->sum);
+        dpi_run_free_sum(run);
         dpi_coverage_free(&run->accumulated);
-        dpi_free_secret(run->clipper.cells, run->clipper.cell_count * sizeof(dpi_cell));
-        dpi_free_secret(run->clipper.scratch,
-                        dpi_scratch_doubles(run->identity.parameters) * sizeof(double));
-        dpi_layout_free(&run->clipper.layout);
-        dpamp_noise_free(run->clip_norm.vote_noise);
+        dpi_coverage_free(&run->losses);
+        dpamp_noise_free(run->clip_norm.vote.noise);
+        dpamp_noise_free(run->loss.noise);
         dpamp_noise_free(run->noise);
         dpi_batcher_free(run->batcher);
         dpi_free(run->spent);

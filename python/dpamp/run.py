@@ -1,5 +1,6 @@
 """One private training run: for each step, a batch, its clipped sum, and that sum's release."""
 
+import ctypes
 import math
 from collections.abc import Sequence
 from typing import Any, Self, TypedDict, Unpack
@@ -107,7 +108,7 @@ class Run:
         self._handle = handle
         self._sizes = sizes
         self._slice: range = keywords.get("slice", range(sum(sizes)))
-        self._next_slot = 0
+        self._next_slot = self._next_loss = 0
         self.plan = plan
 
     @classmethod
@@ -156,12 +157,22 @@ class Run:
         """How many gradients held NaN or infinity. It has no noise, and is only for debugging."""
         return _c.run_non_finite(self._handle)
 
+    @property
+    def sum_dtype(self) -> np.dtype[np.signedinteger[Any]]:
+        """The type of the whole numbers in which clipped gradients are added: int32 or int64."""
+        return np.dtype(np.int32 if _c.run_sum_type(self._handle) == _c.Type.INT32 else np.int64)
+
+    @property
+    def sum_unit(self) -> float:
+        """What one of those whole numbers stands for. It is a power of two."""
+        return _c.run_sum_unit(self._handle)
+
     def next_batch(self) -> NDArray[np.int64]:
         """Begins the next step, and gives its slots: each a record's index, or `DUMMY`."""
         count = np.zeros(1, np.uint64)
         with self._handle.lock:
             address = _c.run_next_batch(self._handle, count)
-            self._next_slot = 0
+            self._next_slot = self._next_loss = 0
             return _foreign.view(address, int(count[0]), np.int64).copy()
 
     def slot_examples(self, count: int) -> tuple[NDArray[np.int64], _arrays.Reals]:
@@ -218,17 +229,32 @@ class Run:
         _c.run_accumulate(self._handle, self._next_slot, slots, listed)
         self._next_slot += slots
 
+    def _norms(self, given_norms: ArrayLike) -> _arrays.Reals:
+        norms = np.ascontiguousarray(given_norms, np.float64)
+        if norms.ndim != 2 or len(norms) != len(self._sizes):
+            shapes = f"the shape {norms.shape}, but must be ({len(self._sizes)}, slots)"
+            raise InvalidError(f"norms have {shapes}", "norms")
+        return norms
+
+    def whole_factors(self, norms: ArrayLike) -> NDArray[np.float32]:
+        """As `clip_factors`, for a caller that keeps the sum in whole numbers of `sum_dtype`.
+
+        It rounds each product with a gradient to float32, truncates it toward zero, and adds it.
+        """
+        norms = self._norms(norms)
+        factors = np.zeros(norms.shape, np.float32)
+        _c.run_whole_factors(self._handle, self._next_slot, norms.shape[1], norms, factors)
+        self._next_slot += norms.shape[1]
+        return factors
+
     def clip_factors(self, norms: ArrayLike, *, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        """In place of `accumulate`, for a caller that sums the gradients itself.
+        """In place of `accumulate`, for a caller that sums the gradients itself, in float64.
 
         `norms[t, i]` is the norm of tensor t's gradient for the i-th of the next slots, computed in
         float64. `dtype` is the narrowest type to which a factor or a product will be rounded. A
         gradient whose factor is 0 must be left out, since it may hold NaN.
         """
-        norms = np.ascontiguousarray(norms, np.float64)
-        if norms.ndim != 2 or len(norms) != len(self._sizes):
-            shapes = f"the shape {norms.shape}, but must be ({len(self._sizes)}, slots)"
-            raise InvalidError(f"norms have {shapes}", "norms")
+        norms = self._norms(norms)
         factors, slots = np.zeros(norms.shape, dtype), norms.shape[1]
         kind = _arrays.type_of("dtype", dtype)
         _c.run_tensor_factors(self._handle, self._next_slot, slots, norms, kind, factors)
@@ -251,22 +277,67 @@ class Run:
             address = _c.run_clipped_sum(self._handle)
             return _foreign.view(address, sum(self._sizes), np.float64).copy()
 
+    def whole_sum(self) -> NDArray[np.signedinteger[Any]]:
+        """The same sum in units of `sum_unit`: the run's own array, which the next step reuses."""
+        with self._handle.lock:
+            size = sum(self._sizes) * self.sum_dtype.itemsize
+            memory: Any = (ctypes.c_char * size).from_address(_c.run_whole_sum(self._handle))
+            memory.run = self._handle  # The array keeps the run alive.
+            return np.frombuffer(memory, self.sum_dtype)
+
     def release(
-        self, sums: ArrayLike | None = None, *, dtype: DTypeLike = np.float64
+        self,
+        sums: ArrayLike | None = None,
+        *,
+        whole_sums: ArrayLike | None = None,
+        dtype: DTypeLike = np.float64,
     ) -> NDArray[Any]:
         """The noisy sum over the plan's divisor, for this rank's slice.
 
-        `sums` is None for the run's own. A rank with only some of the records passes its slice's
-        sums over the whole batch.
+        A rank with only some of the records passes its slice's sums over the whole batch: either
+        `whole_sums` of `sum_dtype`, or `sums` that were added in float64.
         """
         update = np.empty(len(self._slice), dtype)
-        if sums is not None:
-            sums = _arrays.reals("sums", sums)
-            if len(sums) != len(update):
-                raise InvalidError(f"there are {len(sums)} sums, but must be {len(update)}", "sums")
+        sums_type, values = self._typed_sums(sums, whole_sums)
+        if values is not None and values.shape != update.shape:
+            raise InvalidError(f"there are {values.size} sums, but must be {len(update)}", "sums")
         first, kind = self._slice.start, _arrays.type_of("dtype", dtype)
-        _c.run_release(self._handle, first, len(update), _c.Type.FLOAT64, sums, kind, update)
+        _c.run_release(self._handle, first, len(update), sums_type, values, kind, update)
         return update
+
+    def _typed_sums(
+        self, sums: ArrayLike | None, whole_sums: ArrayLike | None
+    ) -> tuple[_c.Type, NDArray[Any] | None]:
+        if whole_sums is not None:
+            values = np.ascontiguousarray(whole_sums)
+            if sums is not None or values.dtype != self.sum_dtype:
+                wanted = f"{self.sum_dtype}, and take the place of sums"
+                raise InvalidError(f"whole_sums must be {wanted}", "whole_sums")
+            return _c.Type(_c.run_sum_type(self._handle)), values
+        if sums is None:
+            return _c.Type.FLOAT64, None
+        values = np.ascontiguousarray(sums)
+        if values.dtype in _arrays.TYPES:  # The library refuses a type that is too narrow.
+            return _arrays.TYPES[values.dtype], values
+        return _c.Type.FLOAT64, _arrays.reals("sums", sums)
+
+    def accumulate_losses(self, losses: ArrayLike) -> None:
+        """Adds the losses of the next slots. With a `loss_bound`, each slot needs one."""
+        values = _arrays.reals("losses", losses)
+        _c.run_accumulate_losses(self._handle, self._next_loss, len(values), values)
+        self._next_loss += len(values)
+
+    def loss_sum(self) -> float:
+        """For a private loss over ranks: this rank's part of the total, with no noise."""
+        total = np.zeros(1)
+        _c.run_loss_sum(self._handle, total)
+        return float(total[0])
+
+    def release_loss(self, total: float | None = None) -> float:
+        """The step's mean loss, with noise. Ranks each give the total of their `loss_sum`."""
+        loss = np.zeros(1)
+        _c.run_release_loss(self._handle, None if total is None else np.array([total], float), loss)
+        return float(loss[0])
 
     def ledger(self) -> Ledger:
         """What was spent before the run, and each step begun."""

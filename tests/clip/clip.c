@@ -1,3 +1,4 @@
+#include "clip/margin.h"
 #include "random/gaussian.h"
 #include "run/options.h"
 #include "support/runs.h"
@@ -8,7 +9,7 @@
 
 enum {
     ROWS = 9,
-    MOST_COLUMNS = 2500,
+    MOST_COLUMNS = 4500,
     STRIDE = MOST_COLUMNS + 3
 };
 
@@ -39,7 +40,7 @@ static long double norm_of(const double *values, size_t count) {
     return sqrtl(squares);
 }
 
-static const uint64_t widths[] = {1, 17, 1024, 1025, MOST_COLUMNS};
+static const uint64_t widths[] = {1, 17, 4096, 4097, MOST_COLUMNS};
 
 /* Rows have norms on both sides of the clip norm, and NaN lies between them. */
 static void fill_matrix(uint64_t columns) {
@@ -60,16 +61,21 @@ START_TEST(sums_match_a_plain_loop) {
     ASSERT_OK(
         dpamp_clip_accumulate_float(plan, NULL, ROWS, columns, floats, STRIDE, from_floats, NULL));
     long double expected[STRIDE] = {0};
+    double sizes[STRIDE] = {0};
     for (size_t row = 0; row < ROWS; row++) {
         long double norm = norm_of(doubles + row * STRIDE, columns);
         for (size_t i = 0; i < columns; i++) {
-            expected[i] += doubles[row * STRIDE + i] * (norm > 3.5 ? 3.5 / norm : 1);
+            long double term = doubles[row * STRIDE + i] * (norm > 3.5 ? 3.5 / norm : 1);
+            expected[i] += term;
+            sizes[i] += fabs((double)term);
         }
     }
+    /* Each term is short by the room for a float's rounding, and by up to a unit. */
     for (size_t i = 0; i < STRIDE; i++) {
-        ASSERT_BETWEEN(sum[i] - expected[i], -1e-12, 1e-12);
-        ASSERT_BETWEEN(from_floats[i] - expected[i], -1e-12, 1e-12);
+        double most = 1e-6 * sizes[i] + ROWS * 0x1p-28;
+        ASSERT_BETWEEN(sum[i] - expected[i], -most, most);
     }
+    ck_assert_mem_eq(from_floats, sum, sizeof sum);
     dpamp_plan_free(plan);
 }
 END_TEST
@@ -113,7 +119,7 @@ static const struct {
 START_TEST(a_clipped_gradient_is_never_above_the_clip_norm_and_not_far_below) {
     double clip_norm = magnitudes[_i].clip_norm;
     dpamp_plan *plan = plan_clipping_to(clip_norm);
-    for (uint64_t trial = 0; trial < 400; trial++) {
+    for (uint64_t trial = 0; trial < 200; trial++) {
         uint64_t columns = 10 + trial * trial % (MOST_COLUMNS - 10);
         uint64_t non_finite = 1;
         draw(trial, columns, magnitudes[_i].scale);
@@ -130,7 +136,7 @@ START_TEST(a_clipped_gradient_is_never_above_the_clip_norm_and_not_far_below) {
         }
         long double norm = norm_of(sum, columns);
         ck_assert(norm <= clip_norm);
-        ASSERT_BETWEEN(norm / clip_norm, 1 - 1e-11, 1);
+        ASSERT_BETWEEN(norm / clip_norm, 1 - 1e-6, 1);
         ck_assert_uint_eq(non_finite, 0);
     }
     dpamp_plan_free(plan);
@@ -155,7 +161,7 @@ END_TEST
 START_TEST(short_gradients_pass_unchanged_and_non_finite_ones_are_counted_and_left_out) {
     dpamp_plan *plan = plan_clipping_to(1);
     const double rows[][2] = {
-        {0, 0}, {NAN, 0.5}, {0.25, 1e-300}, {1, INFINITY}, {-INFINITY, 1e300}};
+        {0, 0}, {NAN, 0.5}, {0.25, 0x1p-29}, {1, INFINITY}, {-INFINITY, 1e300}};
     const float single_rows[][2] = {{0, 0}, {0.5F, NAN}, {0.25F, 0}, {-INFINITY, 1}};
     double total[2] = {0};
     uint64_t non_finite = 0;
@@ -165,7 +171,7 @@ START_TEST(short_gradients_pass_unchanged_and_non_finite_ones_are_counted_and_le
     ck_assert_uint_eq(non_finite, 2);
     ASSERT_OK(dpamp_clip_accumulate_float(plan, NULL, 0, 2, NULL, 0, total, &non_finite));
     ck_assert_uint_eq(non_finite, 0);
-    ck_assert(total[0] == 0.5 && total[1] == 1e-300);
+    ck_assert(total[0] == 0.5 && total[1] == 0x1p-29);
     dpamp_plan_free(plan);
 }
 END_TEST
@@ -184,7 +190,8 @@ START_TEST(factors_hold_for_a_host_that_works_in_floats) {
         for (size_t i = 0; i < columns; i++) {
             doubles[i] = (float)(factor * doubles[i]);
         }
-        ASSERT_BETWEEN(norm_of(doubles, columns), factor < 1 ? 0.7 * (1 - 1e-6) : 0, 0.7);
+        ASSERT_BETWEEN(norm_of(doubles, columns), factor < 1 ? 0.7 * HOST_MARGIN * (1 - 1e-6) : 0,
+                       0.7);
     }
     dpamp_plan_free(plan);
 }

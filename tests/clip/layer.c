@@ -1,189 +1,206 @@
-/* The two properties of a layer's norm, against gradients formed exactly in MPFR. */
-#include "clip/factors.h"
+/* A layer's norm and whole numbers, beside its gradient as it is formed and as it is defined. */
+#include "clip/layer_blocks.h"
 #include "clip/layer_gram.h"
-#include "clip/layer_norm.h"
-#include "clip/layer_product.h"
-#include "clip/layer_work.h"
+#include "clip/layer_sum.h"
 #include "layer_cases.h"
 
-#include <mpfr.h>
+#include <string.h>
 
 enum {
     RECORDS = 3,
-    CASES = 120,
-    /* Any sum of products of three doubles within the tests' range is exact in so many bits. */
-    EXACT_BITS = 4096
+    CASES = 300
 };
 
-typedef struct exact_tensor {
-    uint64_t size;
-    mpfr_t entries[MOST_WIDTH * MOST_WIDTH];
-} exact_tensor;
-
-/* Starts from `values`, or from zeros for NULL. */
-static exact_tensor *new_exact(uint64_t size, const double *values) {
-    exact_tensor *tensor = malloc(sizeof *tensor);
-    tensor->size = size;
-    for (uint64_t j = 0; j < size; j++) {
-        mpfr_init2(tensor->entries[j], EXACT_BITS);
-        mpfr_set_d(tensor->entries[j], values != NULL ? values[j] : 0, MPFR_RNDN);
-    }
-    return tensor;
-}
-
-static void add_exactly(exact_tensor *tensor, const dpi_use *use, uint64_t token, double factor) {
-    double left[MOST_WIDTH];
-    double right[MOST_WIDTH];
-    load_both(use, token, left, right);
-    MPFR_DECL_INIT(term, 3L * DBL_MANT_DIG);
-    for (uint64_t j = 0; j < tensor->size; j++) {
-        if (left[j / use->right.width] != 0) {
-            mpfr_set_d(term, left[j / use->right.width], MPFR_RNDN);
-            mpfr_mul_d(term, term, right[j % use->right.width], MPFR_RNDN);
-            mpfr_mul_d(term, term, factor, MPFR_RNDN);
-            int rounding = mpfr_add(tensor->entries[j], tensor->entries[j], term, MPFR_RNDN);
-            ASSERT_BETWEEN(rounding, 0, 0);
-        }
-    }
-}
-
-static void add_gradient(exact_tensor *tensor, const dpi_layer *layer, uint64_t record,
-                         double factor) {
-    for (const dpi_use *use = layer->uses; use != layer->uses + layer->use_count; use++) {
-        for (uint64_t i = 0; i < use->tokens; i++) {
-            add_exactly(tensor, use, record * use->tokens + i, factor);
-        }
-    }
-}
-
-/* Rounded up. Frees the tensor. */
-static double norm_of(exact_tensor *tensor) {
-    MPFR_DECL_INIT(norm, 128);
-    mpfr_set_zero(norm, 1);
-    for (uint64_t j = 0; j < tensor->size; j++) {
-        mpfr_hypot(norm, norm, tensor->entries[j], MPFR_RNDU);
-        mpfr_clear(tensor->entries[j]);
-    }
-    free(tensor);
-    return mpfr_get_d(norm, MPFR_RNDU);
-}
-
-static double true_norm(const dpi_layer *layer, uint64_t record) {
-    exact_tensor *gradient = new_exact(layer->size, NULL);
-    add_gradient(gradient, layer, record, 1);
-    return norm_of(gradient);
-}
-
-static dpi_layer_work work_for(const dpi_layer *layer) {
+static dpi_layer_work work_for(const dpi_layer *layer, dpi_isa isa, uint64_t threads) {
     dpamp_context context = dpi_context_or_default(NULL);
+    context.isa = isa;
+    context.threads = threads;
     dpi_layer_work work = {0};
     ASSERT_OK(dpi_layer_work_reserve(&context, &work, layer));
     return work;
+}
+
+static dpi_isa any_isa(void) {
+    return (dpi_isa)below(dpi_best_isa() + 1);
+}
+
+/* The caller frees it. */
+static float *formed(const dpi_layer_work *work, const dpi_layer *layer, uint64_t index) {
+    float *gradient = calloc(size_of(layer), sizeof *gradient);
+    dpi_layer_record record = dpi_layer_record_of(work, layer, index, 0);
+    for (uint64_t i = 0; i < dpi_layer_blocks(layer); i++) {
+        dpi_block block = dpi_form_block(&record, i);
+        for (size_t row = 0; row < block.rows; row++) {
+            memcpy(gradient + (block.first_row + row) * layer->columns + block.first_column,
+                   block.scratch->values[row], block.columns * sizeof *gradient);
+        }
+    }
+    return gradient;
+}
+
+/* `other` may be NULL for zeros. */
+static double distance(const float *gradient, const double *other, uint64_t size) {
+    long double squares = 0;
+    for (uint64_t j = 0; j < size; j++) {
+        long double difference = (long double)gradient[j] - (other != NULL ? other[j] : 0);
+        squares += difference * difference;
+    }
+    return (double)sqrtl(squares);
+}
+
+static void check_norm(const dpi_layer *layer, const float *gradient, double norm, regime kind) {
+    double length = distance(gradient, NULL, size_of(layer));
+    if (kind == NOT_FINITE || !isfinite(length)) {
+        ck_assert(!isfinite(norm));
+        return;
+    }
+    bool is_tight = kind == ORDINARY && layer->rows > 2 && layer->columns > 2;
+    ASSERT_BETWEEN(norm, length, is_tight ? length * (1 + 2e-5) : DBL_MAX);
+    if (is_tight) {
+        double truth[MOST_SIZE] = {0};
+        form_gradient(layer, RECORDS - 1, truth);
+        ASSERT_BETWEEN(distance(gradient, truth, size_of(layer)), 0, 2e-6 * length);
+    }
 }
 
 START_TEST(the_norm_is_never_short_and_is_tight_for_ordinary_numbers) {
     seed_cases(_i);
     int by_gram = 0;
     for (int trial = 0; trial < CASES; trial++) {
-        dpi_layer layer = new_layer(RECORDS);
-        uint64_t record = below(RECORDS);
-        fill_record(&layer, record, (regime)_i);
-        dpi_layer_work work = work_for(&layer);
-        double norm = dpi_layer_norm(&work, &layer, record);
-        if (_i == NOT_FINITE) {
-            ck_assert(!isfinite(norm));
-        } else {
-            double truth = true_norm(&layer, record);
-            bool is_tight = _i == ORDINARY && layer.size > 4;
-            ASSERT_BETWEEN(norm, truth, is_tight ? truth * (1 + 1e-9) + 1e-50 : DBL_MAX);
-        }
-        by_gram += layer.tokens > 1 && dpi_gram_is_cheaper(&layer);
+        dpi_layer layer = new_layer(RECORDS, false);
+        fill_record(&layer, RECORDS - 1, (regime)_i);
+        dpi_layer_work work = work_for(&layer, any_isa(), 1);
+        double norms[RECORDS];
+        dpi_layer_norms(&work, &layer, RECORDS, norms);
+        float *gradient = formed(&work, &layer, RECORDS - 1);
+        check_norm(&layer, gradient, norms[RECORDS - 1], (regime)_i);
+        dpi_layer_record record = dpi_layer_record_of(&work, &layer, RECORDS - 1, 0);
+        by_gram += dpi_layer_tokens(&layer) > 1 && dpi_gram_applies(&layer) &&
+                   dpi_gram_norm(&record, norms);
+        free(gradient);
         dpi_layer_work_release(&work);
         free_layer(&layer);
     }
-    ASSERT_BETWEEN(by_gram, CASES / 10.0, CASES * 0.9);
+    ASSERT_BETWEEN(by_gram, _i == NOT_FINITE ? 0 : CASES / 20.0, CASES * 0.9);
 }
 END_TEST
 
-static void assert_product_is_empty(const dpi_layer_work *work) {
-    for (uint64_t j = 0; j < work->product.count; j++) {
-        ASSERT_BETWEEN(work->product.values[j], 0, 0);
+/* The sum must be exactly that of each record's formed gradient, times its factor and truncated. */
+static void check_sum(const dpi_layer_work *work, const dpi_layer *layer, uint64_t count,
+                      dpi_number_type type) {
+    const uint64_t size = size_of(layer);
+    double *norms = calloc(count, sizeof *norms);
+    float *factors = calloc(count, sizeof *factors);
+    int64_t *expected = calloc(size, sizeof *expected);
+    void *sum = calloc(size, dpi_number_bytes(type));
+    dpi_layer_norms(work, layer, count, norms);
+    for (uint64_t i = 0; i < count; i++) {
+        factors[i] = isfinite(norms[i]) ? (float)fmin(0x1p20 / norms[i], FLT_MAX) : 0;
+        float *gradient = formed(work, layer, i);
+        ck_assert(factors[i] == 0 || distance(gradient, NULL, size) <= norms[i]);
+        for (uint64_t j = 0; factors[i] > 0 && j < size; j++) {
+            expected[j] += (int32_t)(factors[i] * gradient[j]);
+        }
+        free(gradient);
     }
+    dpi_layer_add(work, layer, count, factors, (dpi_sum){type, sum, 1});
+    uint64_t wrong = 0;
+    for (uint64_t j = 0; j < size; j++) {
+        wrong += expected[j] != (type == DPI_INT32 ? ((int32_t *)sum)[j] : ((int64_t *)sum)[j]);
+    }
+    ck_assert_uint_eq(wrong, 0);
+    free(sum);
+    free(expected);
+    free(factors);
+    free(norms);
 }
 
-/* The first record is of the regime under test. Each has a factor that clips it to 1. */
-START_TEST(the_sum_is_within_its_allowance) {
+START_TEST(the_sum_is_that_of_the_records_whole_numbers) {
     seed_cases(_i);
     for (int trial = 0; trial < CASES / 3; trial++) {
-        dpi_layer layer = new_layer(RECORDS);
-        dpi_layer_work work = work_for(&layer);
-        double factors[RECORDS];
+        dpi_layer layer = new_layer(RECORDS, false);
         for (uint64_t record = 0; record < RECORDS; record++) {
             fill_record(&layer, record, record == 0 ? (regime)_i : (regime)below(REGIMES));
-            double norm = dpi_layer_norm(&work, &layer, record);
-            factors[record] = isfinite(norm) && norm > 0 ? 1 / norm : 0;
         }
-        double sum[MOST_WIDTH * MOST_WIDTH] = {0};
-        dpi_layer_add(&work, &layer, RECORDS, factors, sum);
-        exact_tensor *error = new_exact(layer.size, sum);
-        for (uint64_t record = 0; record < RECORDS; record++) {
-            if (factors[record] > 0) {
-                add_gradient(error, &layer, record, -factors[record]);
-            }
-        }
-        ASSERT_BETWEEN(norm_of(error), 0, RECORDS * DPI_SLOT_ERROR);
-        assert_product_is_empty(&work);
+        dpi_layer_work work = work_for(&layer, any_isa(), 1);
+        check_sum(&work, &layer, RECORDS, trial % 2 ? DPI_INT32 : DPI_INT64);
         dpi_layer_work_release(&work);
         free_layer(&layer);
     }
 }
 END_TEST
 
-START_TEST(a_vector_too_long_to_square_twice_is_not_finite) {
-    const double left[] = {0x1p201, 0x1p199};
-    const double right[] = {0x1p-201, 0x1p-199};
-    dpi_use use = {DPI_USE_LINEAR, 1, {DPI_DOUBLE, left, 1}, {DPI_DOUBLE, right, 1}, NULL};
-    dpi_layer layer = {1, &use, 1, 1};
-    dpi_layer_work work = work_for(&layer);
-    ck_assert(isinf(dpi_layer_norm(&work, &layer, 0)));
-    ASSERT_BETWEEN(dpi_layer_norm(&work, &layer, 1), 1, 1.51);
-    dpi_layer_work_release(&work);
+static dpi_vectors random_vectors(uint64_t tokens, uint64_t width) {
+    dpi_vectors vectors = new_vectors(DPI_FLOAT, tokens, width);
+    for (uint64_t j = 0; j < tokens * width; j++) {
+        ((float *)vectors.values)[j] = (float)near_one();
+    }
+    return vectors;
+}
+
+/* For linear uses and lookups. */
+static double defined_entry(const dpi_layer *layer, uint64_t record, uint64_t j) {
+    double entry = 0;
+    DPI_FOR_EACH_USE(use, layer) {
+        for (uint64_t token = record * use->tokens; token < (record + 1) * use->tokens; token++) {
+            uint64_t row = j / layer->columns;
+            double left = use->kind == DPI_USE_LINEAR ? dpi_vector_at(&use->left, token)[row]
+                                                      : (double)(dpi_lookup_row(use, token) == row);
+            entry += left * dpi_vector_at(&use->right, token)[j % layer->columns];
+        }
+    }
+    return entry;
+}
+
+static const struct {
+    uint64_t rows, columns, tokens, records, lookups;
+} large_shapes[] = {{391, 275, 1, 260, 0}, {391, 275, 37, 3, 20}, {400, 530, 300, 2, 0},
+                    {1, 6000, 5, 2, 1},    {2000, 3, 2, 4, 0},    {777, 130, 520, 2, 300}};
+
+START_TEST(layers_of_many_blocks_and_tokens_are_right_on_any_threads) {
+    seed_cases(_i);
+    const uint64_t records = large_shapes[_i].records;
+    const uint64_t tokens = large_shapes[_i].tokens;
+    const uint64_t lookups = large_shapes[_i].lookups;
+    dpi_layer layer = {large_shapes[_i].rows,
+                       large_shapes[_i].columns,
+                       calloc(2, sizeof(dpi_use)),
+                       lookups > 0 ? 2 : 1,
+                       {tokens, lookups}};
+    layer.uses[0] = (dpi_use){DPI_USE_LINEAR, tokens, random_vectors(records * tokens, layer.rows),
+                              random_vectors(records * tokens, layer.columns)};
+    if (lookups > 0) {
+        layer.uses[1] =
+            (dpi_use){DPI_USE_LOOKUP, lookups, new_vectors(DPI_INT64, records * lookups, 1),
+                      random_vectors(records * lookups, layer.columns)};
+        for (uint64_t record = 0; record < records; record++) {
+            fill_indices(&layer.uses[1], layer.rows, record * lookups, ORDINARY);
+        }
+    }
+    for (dpi_isa isa = 0; isa <= dpi_best_isa(); isa++) {
+        dpi_layer_work work = work_for(&layer, isa, 1 + 2 * (uint64_t)isa);
+        check_sum(&work, &layer, records, DPI_INT32);
+        double *norms = calloc(records, sizeof *norms);
+        dpi_layer_norms(&work, &layer, records, norms);
+        float *gradient = formed(&work, &layer, records - 1);
+        ASSERT_BETWEEN(norms[records - 1] / distance(gradient, NULL, size_of(&layer)), 1, 1.0001);
+        for (uint64_t j = 0; j < size_of(&layer); j += 1 + below(100)) {
+            ASSERT_BETWEEN(gradient[j] - defined_entry(&layer, records - 1, j), -1e-4, 1e-4);
+        }
+        free(gradient);
+        free(norms);
+        dpi_layer_work_release(&work);
+    }
+    free_layer(&layer);
 }
 END_TEST
 
-/* With vectors of ones, each entry of a gradient is the number of tokens. */
-START_TEST(wide_layers_are_read_in_pieces_within_the_memory_limit) {
-    static const struct {
-        uint64_t rows, columns, tokens;
-    } shapes[] = {{1, 1100000, 1}, {1, 600000, 5}, {6000, 2, 200}, {320, 330, 300}};
-    uint64_t tokens = shapes[_i].tokens;
-    uint64_t size = shapes[_i].rows * shapes[_i].columns;
-    uint64_t numbers = 2 * tokens * (shapes[_i].rows + shapes[_i].columns);
-    float *ones = malloc(numbers * sizeof *ones);
-    for (uint64_t j = 0; j < numbers; j++) {
-        ones[j] = 1;
-    }
-    dpi_use use = {DPI_USE_LINEAR,
-                   tokens,
-                   {DPI_FLOAT, ones, shapes[_i].rows},
-                   {DPI_FLOAT, ones, shapes[_i].columns},
-                   NULL};
-    dpi_layer layer = {size, &use, 1, tokens};
-    dpi_layer_work work = work_for(&layer);
-    ASSERT_BETWEEN(dpi_layer_norm(&work, &layer, 1) / (double)tokens / sqrt((double)size), 1,
-                   1 + 1e-9);
-    double *sum = calloc(size, sizeof *sum);
-    dpi_layer_add(&work, &layer, 2, (double[]){0.5, 2}, sum);
-    for (uint64_t j = 0; j < size; j++) {
-        ASSERT_BETWEEN(sum[j] / (double)tokens, 2.5, 2.5);
-    }
-    dpi_layer_work_release(&work);
-
+START_TEST(the_scratch_counts_against_the_memory_limit) {
+    const dpi_layer layer = {3072, 768, NULL, 0, {400}};
     dpamp_context small = dpi_context_or_default(NULL);
-    small.memory_limit = size * sizeof *sum;
-    ASSERT_FAILS(dpi_layer_work_reserve(&small, &work, &layer), DPAMP_OVER_LIMIT, "a layer");
-    free(sum);
-    free(ones);
+    small.memory_limit = 2 << 20;
+    ASSERT_FAILS(dpi_layer_work_reserve(&small, &(dpi_layer_work){0}, &layer), DPAMP_OVER_LIMIT,
+                 "a layer");
 }
 END_TEST
 
@@ -208,8 +225,9 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_norm_is_never_short_and_is_tight_for_ordinary_numbers, 0,
                         REGIMES);
-    tcase_add_loop_test(tests, the_sum_is_within_its_allowance, 0, REGIMES);
+    tcase_add_loop_test(tests, the_sum_is_that_of_the_records_whole_numbers, 0, REGIMES);
+    tcase_add_loop_test(tests, layers_of_many_blocks_and_tokens_are_right_on_any_threads, 0,
+                        COUNT_OF(large_shapes));
+    tcase_add_test(tests, the_scratch_counts_against_the_memory_limit);
     tcase_add_test(tests, the_squares_of_floats_count_each_number_once_on_every_instruction_set);
-    tcase_add_test(tests, a_vector_too_long_to_square_twice_is_not_finite);
-    tcase_add_loop_test(tests, wide_layers_are_read_in_pieces_within_the_memory_limit, 0, 4);
 }

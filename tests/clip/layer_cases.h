@@ -5,12 +5,14 @@
 #include "clip/layer.h"
 #include "support/test.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum {
     MOST_USES = 3,
     MOST_WIDTH = 24,
+    MOST_SIZE = MOST_WIDTH * MOST_WIDTH,
     MOST_TOKENS = 270
 };
 
@@ -38,33 +40,61 @@ static inline double near_one(void) {
     return 2 * erand48(case_seed) - 1;
 }
 
-/* Up to near the largest that is allowed, or down to the least subnormal. */
+/* Up to where a product of two nearly overflows a float, or down to the least subnormal. */
 static inline double extreme_scale(dpi_number_type type, bool huge) {
-    int most = type == DPI_DOUBLE ? 195 : type == DPI_HALF ? 14 : 126;
-    int least = type == DPI_DOUBLE ? 1070 : type == DPI_HALF ? 22 : 130;
+    int most = type == DPI_HALF ? 14 : 64;
+    int least = type == DPI_HALF ? 22 : 149;
     return huge ? ldexp(1, most - (int)below(most / 2)) : ldexp(1, (int)below(least) - least);
 }
 
-static inline void load_token(const dpi_vectors *vectors, uint64_t token, double *values) {
-    dpi_load_numbers_baseline(vectors->type, dpi_vector_at(vectors, token), vectors->width, values);
+static inline void *token_at(const dpi_vectors *vectors, uint64_t token) {
+    return (char *)vectors->values + token * vectors->width * dpi_number_bytes(vectors->type);
 }
 
-/* Spells out the left vector of a bias or an embedding. */
-static inline void load_both(const dpi_use *use, uint64_t token, double *left, double *right) {
-    for (int64_t row = 0; row < MOST_WIDTH; row++) {
-        left[row] = use->kind != DPI_USE_EMBEDDING || use->indices[token] == row;
+static inline void load_token(const dpi_vectors *vectors, uint64_t token, double *values) {
+    dpi_load_numbers_baseline(vectors->type, token_at(vectors, token), vectors->width, values);
+}
+
+static inline int64_t index_at(const dpi_use *use, uint64_t token) {
+    if (use->left.values == NULL) {
+        return (int64_t)(token % use->tokens);
     }
-    if (use->kind == DPI_USE_LINEAR) {
-        load_token(&use->left, token, left);
+    const void *index = token_at(&use->left, token);
+    return use->left.type == DPI_INT32 ? *(const int32_t *)index : *(const int64_t *)index;
+}
+
+static inline uint64_t size_of(const dpi_layer *layer) {
+    return layer->rows * layer->columns;
+}
+
+/* Adds a record's gradient, by its definition and in double precision. */
+static inline void form_gradient(const dpi_layer *layer, uint64_t record, double *gradient) {
+    static double left[MOST_SIZE];
+    static double right[MOST_SIZE];
+    DPI_FOR_EACH_USE(use, layer) {
+        for (uint64_t token = record * use->tokens; token < (record + 1) * use->tokens; token++) {
+            bool is_lookup = use->kind == DPI_USE_LOOKUP;
+            for (uint64_t j = 0; j < size_of(layer); j++) {
+                left[j] = !is_lookup || index_at(use, token) == (int64_t)j;
+            }
+            if (!is_lookup && use->left.values != NULL) {
+                load_token(&use->left, token, left);
+            }
+            load_token(&use->right, token, right);
+            for (uint64_t j = 0; j < size_of(layer); j++) {
+                gradient[j] += use->kind == DPI_USE_ELEMENTWISE
+                                   ? left[j] * right[j]
+                                   : left[j / layer->columns] * right[j % layer->columns];
+            }
+        }
     }
-    load_token(&use->right, token, right);
 }
 
 static inline void fill_vectors(const dpi_vectors *vectors, bool is_left, uint64_t first,
                                 uint64_t tokens, regime kind) {
     bool huge = kind == HUGE_NUMBERS || kind == CANCELLING || (kind == LOPSIDED && is_left);
     double scale = kind == ORDINARY || kind == NOT_FINITE ? 1 : extreme_scale(vectors->type, huge);
-    double recent[3][MOST_WIDTH] = {{0}};
+    double recent[3][MOST_SIZE] = {{0}};
     for (uint64_t token = 0; token < tokens; token++) {
         double *values = recent[token % 3];
         for (uint64_t j = 0; j < vectors->width; j++) {
@@ -78,79 +108,91 @@ static inline void fill_vectors(const dpi_vectors *vectors, bool is_left, uint64
             values[below(vectors->width)] = below(2) ? NAN : -INFINITY;
         }
         dpi_store_numbers_baseline(vectors->type, values, vectors->width, true,
-                                   (void *)dpi_vector_at(vectors, first + token));
+                                   token_at(vectors, first + token));
         load_token(vectors, first + token, values);
     }
 }
 
-static inline void fill_indices(const dpi_use *use, int64_t *indices, regime kind) {
+static inline void set_index(const dpi_use *use, uint64_t token, int64_t index) {
+    if (use->left.type == DPI_INT32) {
+        *(int32_t *)token_at(&use->left, token) = (int32_t)index;
+    } else {
+        *(int64_t *)token_at(&use->left, token) = index;
+    }
+}
+
+static inline void fill_indices(const dpi_use *use, uint64_t rows, uint64_t first, regime kind) {
     for (uint64_t token = 0; token < use->tokens; token++) {
         bool may_skip = kind != NOT_FINITE && kind != CANCELLING;
-        indices[token] = kind == CANCELLING && token % 3 > 0
-                             ? indices[token - 1]
-                             : (int64_t)below(use->left.width + may_skip) - may_skip;
+        set_index(use, first + token,
+                  kind == CANCELLING && token % 3 > 0 ? index_at(use, first + token - 1)
+                                                      : (int64_t)below(rows + may_skip) - may_skip);
     }
 }
 
 static inline void fill_record(const dpi_layer *layer, uint64_t record, regime kind) {
-    for (const dpi_use *use = layer->uses; use != layer->uses + layer->use_count; use++) {
+    DPI_FOR_EACH_USE(use, layer) {
         uint64_t first = record * use->tokens;
-        bool only_left = kind == NOT_FINITE && use->kind != DPI_USE_BIAS && below(2);
+        bool has_left = use->left.values != NULL;
+        bool only_left = kind == NOT_FINITE && has_left && below(2);
         fill_vectors(&use->right, false, first, use->tokens, only_left ? ORDINARY : kind);
-        if (use->kind == DPI_USE_LINEAR) {
+        if (has_left && use->kind != DPI_USE_LOOKUP) {
             fill_vectors(&use->left, true, first, use->tokens, kind);
-        } else if (use->kind == DPI_USE_EMBEDDING) {
-            fill_indices(use, (int64_t *)use->indices + first, kind);
+        } else if (has_left) {
+            fill_indices(use, layer->rows, first, kind);
             if (only_left) {
-                ((int64_t *)use->indices)[first] = below(2) ? (int64_t)use->left.width : INT64_MAX;
+                set_index(use, first, below(2) ? (int64_t)layer->rows : INT32_MAX);
             }
         }
     }
 }
 
-static inline dpi_vectors new_vectors(uint64_t tokens, uint64_t width) {
-    dpi_number_type type = (dpi_number_type)below(4);
-    return (dpi_vectors){type, calloc(tokens * width, dpi_number_bytes(type)), width};
+static inline dpi_vectors new_vectors(dpi_number_type type, uint64_t tokens, uint64_t width) {
+    return (dpi_vectors){
+        .type = type, .values = calloc(tokens * width, dpi_number_bytes(type)), .width = width};
 }
 
-/* A tied use is sometimes transposed, and as a bias it is the whole tensor's gradient. */
-static inline dpi_use new_use(uint64_t rows, uint64_t columns, uint64_t records) {
+static inline dpi_number_type any_type(bool has_any_types) {
+    return has_any_types ? (dpi_number_type)below(4) : DPI_FLOAT;
+}
+
+/* Without a left side, a lookup is of positions and an elementwise use is a bias. */
+static inline dpi_use new_use(const dpi_layer *layer, uint64_t records, bool has_any_types) {
     static const uint64_t token_counts[] = {1, 1, 2, 3, 3, 6, 6, 30, MOST_TOKENS};
-    dpi_use use = {.kind = (dpi_use_kind)below(3),
-                   .tokens = token_counts[below(COUNT_OF(token_counts))]};
-    if (use.kind == DPI_USE_BIAS && rows * columns > MOST_WIDTH) {
-        use.kind = DPI_USE_LINEAR;
-    }
-    uint64_t width = use.kind == DPI_USE_BIAS ? rows * columns : below(8) ? columns : rows;
-    use.right = new_vectors(records * use.tokens, width);
-    use.left.width = rows * columns / width;
+    static const dpi_use_kind kinds[] = {DPI_USE_LINEAR, DPI_USE_LINEAR, DPI_USE_LINEAR,
+                                         DPI_USE_LOOKUP, DPI_USE_LOOKUP, DPI_USE_ELEMENTWISE};
+    dpi_use use = {.kind = kinds[below(COUNT_OF(kinds))]};
+    use.tokens = token_counts[below(COUNT_OF(token_counts) - (use.kind == DPI_USE_ELEMENTWISE))];
+    const uint64_t tokens = records * use.tokens;
+    const uint64_t width = use.kind == DPI_USE_ELEMENTWISE ? size_of(layer) : layer->columns;
+    use.right = new_vectors(any_type(has_any_types), tokens, width);
     if (use.kind == DPI_USE_LINEAR) {
-        use.left = new_vectors(records * use.tokens, use.left.width);
-    } else if (use.kind == DPI_USE_EMBEDDING) {
-        use.indices = calloc(records * use.tokens, sizeof *use.indices);
+        use.left = new_vectors(any_type(has_any_types), tokens, layer->rows);
+    } else if (use.kind == DPI_USE_LOOKUP && (use.tokens > layer->rows || below(3))) {
+        use.left = new_vectors(has_any_types && below(2) ? DPI_INT32 : DPI_INT64, tokens, 1);
+    } else if (use.kind == DPI_USE_ELEMENTWISE && below(2)) {
+        use.left = new_vectors(any_type(has_any_types), tokens, width);
     }
     return use;
 }
 
 /* Its arrays hold zeros. */
-static inline dpi_layer new_layer(uint64_t records) {
-    uint64_t most = below(2) ? MOST_WIDTH : 5;
-    uint64_t rows = 1 + below(most);
-    uint64_t columns = 1 + below(most);
-    dpi_layer layer = {rows * columns, calloc(MOST_USES, sizeof(dpi_use)),
-                       below(2) ? 1 : 1 + below(MOST_USES), 0};
+static inline dpi_layer new_layer(uint64_t records, bool has_any_types) {
+    uint64_t most = below(3) ? MOST_WIDTH : 5;
+    dpi_layer layer = {.rows = 1 + below(most), .uses = calloc(MOST_USES, sizeof(dpi_use))};
+    layer.columns = 1 + below(most);
+    layer.use_count = below(2) ? 1 : 1 + below(MOST_USES);
     for (size_t i = 0; i < layer.use_count; i++) {
-        layer.uses[i] = new_use(rows, columns, records);
-        layer.tokens += layer.uses[i].tokens;
+        layer.uses[i] = new_use(&layer, records, has_any_types);
+        layer.tokens[layer.uses[i].kind] += layer.uses[i].tokens;
     }
     return layer;
 }
 
 static inline void free_layer(dpi_layer *layer) {
-    for (size_t i = 0; i < layer->use_count; i++) {
-        free((void *)layer->uses[i].left.values);
-        free((void *)layer->uses[i].right.values);
-        free((void *)layer->uses[i].indices);
+    DPI_FOR_EACH_USE(use, layer) {
+        free((void *)use->left.values);
+        free((void *)use->right.values);
     }
     free(layer->uses);
 }

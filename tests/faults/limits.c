@@ -198,6 +198,7 @@ START_TEST(sizes_of_a_run) {
     REFUSED(dpamp_run_create(s.plan, TRILLION + 1, 1, NULL, &s.run), "records");
     REFUSED(dpamp_run_create(s.plan, 1, 10 * TRILLION + 1, NULL, &s.run), "parameters");
     REFUSED(dpamp_noise_create(NULL, s.plan, s.key, 1, 10 * TRILLION, 0, &s.noise), "count");
+    use_plan((sampled_settings){"poisson", 10, 1, .records = TRILLION, .sigma = 1});
     ASSERT_OK(dpamp_run_create(s.plan, TRILLION, 10 * TRILLION, NULL, &s.run));
     ASSERT_OK(dpamp_padder_create(NULL, s.plan, s.key, &s.padder));
     ASSERT_OK(dpamp_padder_set_physical_size(s.padder, BILLION));
@@ -231,7 +232,9 @@ static dpamp_status take_a_step(uint64_t records, uint64_t parameters) {
 }
 
 START_TEST(memory_of_a_run) {
-    use_plan(TOO_LARGE[_i].plan);
+    sampled_settings settings = TOO_LARGE[_i].plan;
+    settings.records += TOO_LARGE[_i].records / 2;
+    use_plan(settings);
     REFUSED(take_a_step(TOO_LARGE[_i].records, TOO_LARGE[_i].parameters), "memory limit");
 }
 END_TEST

@@ -122,7 +122,7 @@ static void finish_step(scene *s) {
     CALL_WITH_SCRATCH(dpamp_run_accumulate_float, NEED(s->run), 2, s->out.slot_count - 2,
                       NEED(SINGLE_ROWS), PARAMETERS);
     CALL_WITH_SCRATCH(dpamp_run_accumulate_double, NEED(s->run), 0, 2, NEED(ROWS), PARAMETERS);
-    CALL(dpamp_run_clipped_sum, NEED(s->run), NEED(&s->sum));
+    CALL_WITH_SCRATCH(dpamp_run_clipped_sum, NEED(s->run), NEED(&s->sum));
     for (int i = 0; i < PARAMETERS; i++) {
         CALL_WITH_SCRATCH(dpamp_run_release_double, NEED(s->run), SCATTERED[i], 1, NULL,
                           NEED(&s->out.numbers[i]));
@@ -180,7 +180,7 @@ static void resume_as_a_rank(scene *s) {
     CALL_WITH_SCRATCH(dpamp_run_clip_factors, NEED(s->run), 1, s->out.slot_count - 1, NEED(ROWS),
                       NEED(s->out.numbers));
     CALL_WITH_SCRATCH(dpamp_run_clip_factors, NEED(s->run), 0, 1, NEED(ROWS), NEED(s->out.numbers));
-    CALL(dpamp_run_clipped_sum, NEED(s->run), NEED(&s->sum));
+    CALL_WITH_SCRATCH(dpamp_run_clipped_sum, NEED(s->run), NEED(&s->sum));
     CALL_WITH_SCRATCH(dpamp_run_release_float, NEED(s->run), 0, PARAMETERS, NEED(ROWS),
                       NEED(s->out.singles));
 }

@@ -96,11 +96,11 @@ START_TEST(other_devices_and_types_are_refused_and_nothing_is_spent) {
     const DLManagedTensor good = described(values, dtypes[1], 1, &(int64_t){SIZE}, NULL);
     DLManagedTensor bad[] = {good, good, good, good};
     bad[0].dl_tensor.device.device_type = kDLCUDA;
-    bad[1].dl_tensor.dtype.code = kDLInt;
+    bad[1].dl_tensor.dtype.code = kDLUInt;
     bad[2].dl_tensor.dtype.lanes = 4;
     bad[3].dl_tensor.data = NULL;
     ASSERT_FAILS(dpamp_run_release_dlpack(run, 0, &bad[0], &good), DPAMP_UNSUPPORTED, "sums lies");
-    ASSERT_FAILS(dpamp_run_release_dlpack(run, 0, &good, &bad[1]), DPAMP_UNSUPPORTED, "code 0");
+    ASSERT_FAILS(dpamp_run_release_dlpack(run, 0, &good, &bad[1]), DPAMP_UNSUPPORTED, "code 1");
     ASSERT_FAILS(dpamp_run_release_dlpack(run, 0, &good, &bad[2]), DPAMP_UNSUPPORTED, "4 lanes");
     ASSERT_FAILS(dpamp_run_release_dlpack(run, 0, &bad[3], &good), DPAMP_INVALID, "no data");
     ASSERT_OK(dpamp_run_release_dlpack(run, 0, &good, &good));

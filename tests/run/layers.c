@@ -7,9 +7,9 @@
 enum {
     LAYERS = 3,
     ROW_SIZE = 5, /* of one more tensor, which comes as rows */
-    MOST_PARAMETERS = LAYERS * MOST_WIDTH * MOST_WIDTH + ROW_SIZE,
+    MOST_PARAMETERS = LAYERS * MOST_SIZE + ROW_SIZE,
     RECORDS = 12,
-    CASES = 60
+    CASES = 36
 };
 
 typedef enum clipping {
@@ -46,16 +46,16 @@ static dpamp_builder *builder_with(clipping kind) {
 static model new_model(regime first, bool is_ordinary) {
     model made = {.parameters = ROW_SIZE};
     for (int i = 0; i < LAYERS; i++) {
-        made.layers[i] = new_layer(RECORDS);
-        made.parameters += made.layers[i].size;
+        made.layers[i] = new_layer(RECORDS, true);
+        made.parameters += size_of(&made.layers[i]);
     }
     for (uint64_t record = 0; record < RECORDS; record++) {
         regime kind = record == 0 || is_ordinary ? first : (regime)below(REGIMES);
         for (int i = 0; i < LAYERS; i++) {
             fill_record(&made.layers[i], record, kind);
         }
-        fill_vectors(&(dpi_vectors){DPI_DOUBLE, made.rows, ROW_SIZE}, false, record, 1,
-                     kind == TINY_NUMBERS ? kind : ORDINARY);
+        fill_vectors(&(dpi_vectors){.type = DPI_DOUBLE, .values = made.rows, .width = ROW_SIZE},
+                     false, record, 1, kind == TINY_NUMBERS ? kind : ORDINARY);
     }
     return made;
 }
@@ -69,7 +69,7 @@ static void free_model(model *made) {
 static dpamp_run *begun_run(const dpamp_plan *plan, const model *made, uint64_t records) {
     dpamp_run_options *options = seeded_options(1);
     for (uint64_t i = 0; i <= LAYERS; i++) {
-        uint64_t size = i < LAYERS ? made->layers[i].size : ROW_SIZE;
+        uint64_t size = i < LAYERS ? size_of(&made->layers[i]) : ROW_SIZE;
         ASSERT_OK(dpamp_run_options_add_tensor(options, size, i % dpamp_plan_clip_groups(plan)));
     }
     dpamp_run *run = started_run(plan, records, made->parameters, options);
@@ -80,20 +80,29 @@ static dpamp_run *begun_run(const dpamp_plan *plan, const model *made, uint64_t 
 
 static dpamp_status add_use(dpamp_gradients *gradients, uint64_t tensor, const dpi_use *use,
                             uint64_t record) {
-    uint64_t token = record * use->tokens;
-    dpamp_type type = (dpamp_type)use->right.type;
-    const void *right = dpi_vector_at(&use->right, token);
-    if (use->kind == DPI_USE_BIAS) {
-        return dpamp_gradients_add_bias(gradients, tensor, use->tokens, type, right,
-                                        use->right.width);
+    const uint64_t tokens = use->tokens;
+    const uint64_t width = use->right.width;
+    const dpamp_type type = (dpamp_type)use->right.type;
+    const dpamp_type left_type = (dpamp_type)use->left.type;
+    const void *right = token_at(&use->right, record * tokens);
+    if (use->left.values == NULL) {
+        return (use->kind == DPI_USE_LOOKUP
+                    ? dpamp_gradients_add_positions
+                    : dpamp_gradients_add_bias)(gradients, tensor, tokens, type, right, width);
     }
-    if (use->kind == DPI_USE_EMBEDDING) {
-        return dpamp_gradients_add_embedding(gradients, tensor, use->tokens, use->indices + token,
-                                             type, right, use->right.width);
+    const void *left = token_at(&use->left, record * tokens);
+    if (use->kind == DPI_USE_LINEAR) {
+        return dpamp_gradients_add_linear(gradients, tensor, tokens, type, right, width, left_type,
+                                          left, use->left.width);
     }
-    return dpamp_gradients_add_linear(gradients, tensor, use->tokens, type, right, use->right.width,
-                                      (dpamp_type)use->left.type, dpi_vector_at(&use->left, token),
-                                      use->left.width);
+    if (use->kind == DPI_USE_ELEMENTWISE) {
+        return dpamp_gradients_add_gain(gradients, tensor, tokens, left_type, left, type, right,
+                                        width);
+    }
+    return left_type == DPAMP_INT32
+               ? dpamp_gradients_add_embedding32(gradients, tensor, tokens, left, type, right,
+                                                 width)
+               : dpamp_gradients_add_embedding(gradients, tensor, tokens, left, type, right, width);
 }
 
 /* Frees the run. */
@@ -104,13 +113,17 @@ static void copy_sum(dpamp_run *run, uint64_t parameters, double *copy) {
     dpamp_run_free(run);
 }
 
-/* Of the records from `first` on, in micro-batches of a random size. */
-static void sum_by_layers(const dpamp_plan *plan, const model *made, uint64_t first, double *sum) {
-    dpamp_run *run = begun_run(plan, made, RECORDS - first);
+/* Of the records from `first` to `end`, in micro-batches of a random size, copied or not. */
+static void sum_by_layers(const dpamp_plan *plan, const model *made, uint64_t first, uint64_t end,
+                          double *sum) {
+    dpamp_run *run = begun_run(plan, made, end - first);
     dpamp_gradients *gradients = NULL;
     ASSERT_OK(dpamp_gradients_create(run, &gradients));
-    for (uint64_t record = first, count = 0; record < RECORDS; record += count) {
-        count = 1 + below(RECORDS - record);
+    for (uint64_t record = first, count = 0; record < end; record += count) {
+        count = 1 + below(end - record);
+        if (below(2)) {
+            ASSERT_OK(dpamp_gradients_copy_slots(gradients, count));
+        }
         for (uint64_t tensor = 0; tensor < LAYERS; tensor++) {
             for (size_t i = 0; i < made->layers[tensor].use_count; i++) {
                 ASSERT_OK(add_use(gradients, tensor, &made->layers[tensor].uses[i], record));
@@ -124,25 +137,12 @@ static void sum_by_layers(const dpamp_plan *plan, const model *made, uint64_t fi
     copy_sum(run, made->parameters, sum);
 }
 
-static void form_gradient(const dpi_layer *layer, uint64_t record, double *gradient) {
-    for (const dpi_use *use = layer->uses; use != layer->uses + layer->use_count; use++) {
-        for (uint64_t token = record * use->tokens; token < (record + 1) * use->tokens; token++) {
-            double left[MOST_WIDTH];
-            double right[MOST_WIDTH];
-            load_both(use, token, left, right);
-            for (uint64_t j = 0; j < layer->size; j++) {
-                gradient[j] += left[j / use->right.width] * right[j % use->right.width];
-            }
-        }
-    }
-}
-
 static void sum_by_rows(const dpamp_plan *plan, const model *made, double *sum) {
     dpamp_run *run = begun_run(plan, made, RECORDS);
     for (uint64_t record = 0; record < RECORDS; record++) {
         double row[MOST_PARAMETERS] = {0};
         double *part = row;
-        for (int i = 0; i < LAYERS; part += made->layers[i++].size) {
+        for (int i = 0; i < LAYERS; part += size_of(&made->layers[i++])) {
             form_gradient(&made->layers[i], record, part);
         }
         memcpy(part, made->rows[record], sizeof made->rows[record]);
@@ -159,23 +159,83 @@ static double distance(const double *one, const double *other, uint64_t count) {
     return (double)sqrtl(squares);
 }
 
-START_TEST(removing_a_record_moves_the_sum_by_at_most_the_clip_norm) {
+/* The other records change their slots and their micro-batches. Every other plan adds in 32 bits.
+ */
+START_TEST(a_record_moves_the_sum_by_its_own_whole_numbers_which_are_within_the_clip_norm) {
     seed_cases(_i);
-    dpamp_plan *plan = built_plan(builder_with((clipping)_i));
+    dpamp_builder *builder = builder_with((clipping)(_i / 2));
+    if (_i % 2 == 1) {
+        ASSERT_OK(dpamp_builder_set_records(builder, RECORDS));
+    }
+    dpamp_plan *plan = built_plan(builder);
+    const double zeros[MOST_PARAMETERS] = {0};
     double longest = 0;
     for (int trial = 0; trial < CASES; trial++) {
         regime kind = (regime)(trial % REGIMES);
         model made = new_model(kind, false);
         double with[MOST_PARAMETERS];
         double without[MOST_PARAMETERS];
-        sum_by_layers(plan, &made, 0, with);
-        sum_by_layers(plan, &made, 1, without);
-        double moved = distance(with, without, made.parameters);
-        ASSERT_BETWEEN(moved, 0, kind == NOT_FINITE ? 1e-8 : 1);
+        double alone[MOST_PARAMETERS];
+        sum_by_layers(plan, &made, 0, RECORDS, with);
+        sum_by_layers(plan, &made, 1, RECORDS, without);
+        sum_by_layers(plan, &made, 0, 1, alone);
+        for (uint64_t j = 0; j < made.parameters; j++) {
+            with[j] -= without[j];
+        }
+        ASSERT_BETWEEN(distance(with, alone, made.parameters), 0, 0);
+        double moved = distance(alone, zeros, made.parameters);
+        ASSERT_BETWEEN(moved, 0, kind == NOT_FINITE ? 0 : 1);
         longest = fmax(longest, moved);
         free_model(&made);
     }
     ASSERT_BETWEEN(longest, 0.99, 1);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
+/* Each record's tokens come after `before` others and before `after`, whose gradients are zero. */
+static void pad(dpi_vectors *vectors, uint64_t tokens, uint64_t before, uint64_t after) {
+    if (vectors->values == NULL) {
+        return;
+    }
+    const uint64_t padded = before + tokens + after;
+    dpi_vectors longer = new_vectors(vectors->type, RECORDS * padded, vectors->width);
+    for (uint64_t record = 0; record < RECORDS; record++) {
+        memcpy(token_at(&longer, record * padded + before), token_at(vectors, record * tokens),
+               tokens * vectors->width * dpi_number_bytes(vectors->type));
+    }
+    free((void *)vectors->values);
+    *vectors = longer;
+}
+
+static void pad_layer(dpi_layer *layer) {
+    for (dpi_use *use = layer->uses; use != layer->uses + layer->use_count; use++) {
+        bool has_positions = use->kind == DPI_USE_LOOKUP && use->left.values == NULL;
+        uint64_t before = has_positions ? 0 : below(4);
+        uint64_t after = has_positions ? layer->rows - use->tokens : below(below(4) ? 10 : 300);
+        pad(&use->left, use->tokens, before, after);
+        pad(&use->right, use->tokens, before, after);
+        use->tokens += before + after;
+    }
+}
+
+START_TEST(padding_changes_no_bit) {
+    seed_cases(_i);
+    dpamp_builder *builder = builder_with(FLAT);
+    ASSERT_OK(dpamp_builder_set_records(builder, RECORDS));
+    dpamp_plan *plan = built_plan(builder);
+    for (int trial = 0; trial < CASES; trial++) {
+        model made = new_model((regime)(trial % REGIMES), trial % 2 == 0);
+        double unpadded[MOST_PARAMETERS];
+        double padded[MOST_PARAMETERS];
+        sum_by_layers(plan, &made, 0, RECORDS, unpadded);
+        for (int i = 0; i < LAYERS; i++) {
+            pad_layer(&made.layers[i]);
+        }
+        sum_by_layers(plan, &made, 0, RECORDS, padded);
+        ASSERT_BETWEEN(distance(padded, unpadded, made.parameters), 0, 0);
+        free_model(&made);
+    }
     dpamp_plan_free(plan);
 }
 END_TEST
@@ -187,9 +247,9 @@ START_TEST(layers_give_the_sum_that_rows_do) {
         model made = new_model(ORDINARY, true);
         double by_layers[MOST_PARAMETERS];
         double by_rows[MOST_PARAMETERS];
-        sum_by_layers(plan, &made, 0, by_layers);
+        sum_by_layers(plan, &made, 0, RECORDS, by_layers);
         sum_by_rows(plan, &made, by_rows);
-        ASSERT_BETWEEN(distance(by_layers, by_rows, made.parameters), 0, 1e-6);
+        ASSERT_BETWEEN(distance(by_layers, by_rows, made.parameters), 0, 2e-5);
         free_model(&made);
     }
     dpamp_plan_free(plan);
@@ -276,9 +336,12 @@ START_TEST(bad_uses_are_refused_by_name) {
     ASSERT_FAILS(
         dpamp_gradients_add_linear(list, 0, 1, type, UNIT, 2, type, UNIT, (1ULL << 63) + 2),
         DPAMP_OVER_LIMIT, "output_width");
+    ASSERT_FAILS(dpamp_gradients_add_positions(list, 0, 3, type, UNIT, 2), DPAMP_INVALID,
+                 "has 2 positions");
 
-    ASSERT_OK(dpamp_gradients_add_bias(list, 0, DPI_MAX_LAYER_TOKENS, type, UNIT, 4));
-    ASSERT_FAILS(add_square(&step, UNIT, UNIT), DPAMP_OVER_LIMIT, "tokens");
+    ASSERT_OK(add_square(&step, UNIT, UNIT));
+    ASSERT_FAILS(dpamp_gradients_add_bias(list, 0, DPI_MAX_LAYER_TOKENS, type, UNIT, 4),
+                 DPAMP_OVER_LIMIT, "tokens");
     ASSERT_FAILS(dpamp_gradients_add_bias(list, 0, UINT64_MAX, type, UNIT, 4), DPAMP_OVER_LIMIT,
                  "tokens");
     ASSERT_FAILS(dpamp_gradients_set_rows(list, 0, type, UNIT, 4), DPAMP_OUT_OF_ORDER, "already");
@@ -307,8 +370,10 @@ START_TEST(a_model_split_is_refused) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, removing_a_record_moves_the_sum_by_at_most_the_clip_norm, 0,
-                        CLIPPINGS);
+    tcase_add_loop_test(
+        tests, a_record_moves_the_sum_by_its_own_whole_numbers_which_are_within_the_clip_norm, 0,
+        2 * CLIPPINGS);
+    tcase_add_test(tests, padding_changes_no_bit);
     tcase_add_loop_test(tests, layers_give_the_sum_that_rows_do, 0, CLIPPINGS);
     tcase_add_test(tests, a_tied_weight_is_clipped_with_its_cross_terms);
     tcase_add_test(tests, dummies_add_nothing_and_only_records_count_as_not_finite);

@@ -2,6 +2,7 @@
  * which examples it used, and with what weight. */
 #include "support/runs.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -113,10 +114,11 @@ START_TEST(removing_a_person_moves_a_sum_by_what_was_accounted) {
             ck_assert(used[1][i] == (owner_of(i) == HEAVY_OWNER ? 0 : used[0][i]));
         }
         moved += total_of(used[0], HEAVY_OWNER);
-        ASSERT_BETWEEN(total_of(used[0], HEAVY_OWNER), 0, (samples_people ? 1 : CAP) + 1e-12);
+        ASSERT_BETWEEN(total_of(used[0], HEAVY_OWNER), 0,
+                       (samples_people ? 1 : CAP) * (1 + FLT_EPSILON));
     }
     ck_assert_double_eq_tol(moved, dpamp_plan_participations(plan) * (samples_people ? 1 : CAP),
-                            1e-9);
+                            STEPS * FLT_EPSILON);
     dpamp_run_free(with);
     dpamp_run_free(without);
     dpamp_plan_free(plan);

@@ -232,7 +232,7 @@ START_TEST(products_rounded_to_the_hosts_type_stay_within_the_clip_norm) {
 }
 END_TEST
 
-/* With one coordinate and no margin, nothing makes up for a product that is rounded up. */
+/* With one coordinate, little makes up for a product that is rounded up. */
 START_TEST(every_16_bit_gradient_stays_within_the_clip_norm) {
     static uint16_t patterns[0x7c00];
     static double gradients[COUNT_OF(patterns)];
@@ -266,27 +266,30 @@ enum {
     MANY = 1 << 16
 };
 
-static double sum_of(dpamp_release release, const double *gradients, uint64_t count) {
-    dpamp_builder *builder = unit_builder("fixed", 1, 1, 1);
-    ASSERT_OK(dpamp_builder_set_release(builder, release));
-    dpamp_plan *plan = built_plan(builder);
+static double sum_of(bool by_host, const double *gradients, uint64_t count) {
+    dpamp_plan *plan = built_plan(unit_builder("fixed", 1, 1, 1));
+    static double factors[3 * MANY];
     double sum = 0;
-    ASSERT_OK(dpamp_clip_accumulate_double(plan, NULL, count, 1, gradients, 1, &sum, NULL));
+    ASSERT_OK(by_host
+                  ? dpamp_clip_factors(plan, NULL, count, gradients, factors, NULL)
+                  : dpamp_clip_accumulate_double(plan, NULL, count, 1, gradients, 1, &sum, NULL));
+    for (uint64_t i = 0; by_host && i < count; i++) {
+        sum += factors[i] * gradients[i];
+    }
     dpamp_plan_free(plan);
     return sum;
 }
 
 /* Without the first record the sum stays below 2^16, where each tiny one is rounded down. With it
  * the sum is above 2^16, where each is rounded up. */
-START_TEST(the_margin_covers_a_sum_whose_rounding_depends_on_one_record) {
+START_TEST(one_record_does_not_pass_the_clip_norm_by_rounding_the_others) {
     static double gradients[3 * MANY];
-    const dpamp_release release = _i ? DPAMP_RELEASE_EXACT : DPAMP_RELEASE_FLOAT;
     for (int i = 0; i < COUNT_OF(gradients); i++) {
         gradients[i] = i == 0 ? 2 : i < 2 * MANY ? 0.5 : 0x1.4p-37;
     }
-    double change = sum_of(release, gradients, COUNT_OF(gradients)) -
-                    sum_of(release, gradients + 1, COUNT_OF(gradients) - 1);
-    ASSERT_BETWEEN(change, _i ? 0.999 : 1 + 1e-7, _i ? 1 : 1.001);
+    double change = sum_of(_i, gradients, COUNT_OF(gradients)) -
+                    sum_of(_i, gradients + 1, COUNT_OF(gradients) - 1);
+    ASSERT_BETWEEN(change, _i ? 0.999 : 1 - 1e-6, 1);
 }
 END_TEST
 
@@ -296,5 +299,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, products_rounded_to_the_hosts_type_stay_within_the_clip_norm, 0,
                         TYPES * COUNT_OF(kinds));
     tcase_add_loop_test(tests, every_16_bit_gradient_stays_within_the_clip_norm, 0, 4);
-    tcase_add_loop_test(tests, the_margin_covers_a_sum_whose_rounding_depends_on_one_record, 0, 2);
+    tcase_add_loop_test(tests, one_record_does_not_pass_the_clip_norm_by_rounding_the_others, 0, 2);
 }

@@ -1,4 +1,5 @@
 #include "batch/split.h"
+#include "clip/margin.h"
 #include "support/frequencies.h"
 #include "support/runs.h"
 
@@ -83,7 +84,7 @@ START_TEST(only_the_mask_is_summed_and_each_half_has_its_own_norm) {
             double most = gradient[i] == entries[half]
                               ? fmin(entries[half], (3 + half) / sqrt(sizes[half]))
                               : 0;
-            ASSERT_BETWEEN(sum[i], most * (1 - 1e-12), most);
+            ASSERT_BETWEEN(sum[i], most * (1 - 1e-6), most);
         }
         ASSERT_OK(dpamp_run_release_double(run, 0, PARAMETERS, NULL, gradient));
     }
@@ -106,8 +107,8 @@ START_TEST(nan_in_one_half_leaves_out_both) {
     mask_of(run, 1, 2);
     ASSERT_OK(dpamp_run_clipped_sum(run, &sum));
     ck_assert(sum[0] == 0 && sum[2] == 0 && factors[2] == 0 && factors[3] == 0);
-    ASSERT_BETWEEN(factors[0], 0.5 - 1e-6, 0.5);
-    ASSERT_BETWEEN(factors[1], 0.25 - 1e-6, 0.25);
+    ASSERT_BETWEEN(factors[0], 0.5 * HOST_MARGIN - 1e-6, 0.5 * HOST_MARGIN);
+    ASSERT_BETWEEN(factors[1], 0.25 * HOST_MARGIN - 1e-6, 0.25 * HOST_MARGIN);
     ck_assert_uint_eq(dpamp_run_non_finite(run), 2);
     dpamp_run_free(run);
 }

@@ -1,3 +1,4 @@
+#include "clip/margin.h"
 #include "support/runs.h"
 
 #include <math.h>
@@ -238,7 +239,7 @@ START_TEST(a_host_on_a_device_takes_factors_and_hands_in_its_sums) {
     ASSERT_FAILS(dpamp_run_clip_factors(run, 0, 1, norms, factors), DPAMP_OUT_OF_ORDER, "already");
     uint64_t non_finite = 0;
     for (uint64_t slot = 0; slot < count; slot++) {
-        double most = slots[slot] % 2 == 1 ? 0.25 : 0;
+        double most = slots[slot] % 2 == 1 ? 0.25 * HOST_MARGIN : 0;
         non_finite += slots[slot] % 2 == 0;
         ASSERT_BETWEEN(factors[slot], most * (1 - 1e-6), most);
     }

@@ -1,0 +1,111 @@
+#include "clip/layer_sum.h"
+
+#include "base/memory.h"
+#include "base/threads.h"
+#include "clip/layer_blocks.h"
+#include "clip/layer_gram.h"
+#include "clip/layer_lookups.h"
+#include "numeric/arithmetic.h"
+
+/* Enough multiplications to repay starting a thread. */
+#define THREAD_WORK 4e6
+
+static uint64_t larger(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+dpamp_status dpi_layer_work_reserve(const dpamp_context *context, dpi_layer_work *work,
+                                    const dpi_layer *layer) {
+    uint64_t bytes = dpi_has_only_lookups(layer) ? dpi_lookup_scratch_bytes(layer)
+                     : dpi_gram_applies(layer)   ? dpi_gram_scratch_bytes(layer)
+                                                 : 0;
+    bytes = (larger(bytes, sizeof(dpi_block_scratch)) + 63) / 64 * 64;
+    if (bytes <= work->bytes_each) {
+        return DPAMP_OK;
+    }
+    DPI_TRY(dpi_check_memory(context, "clipping a layer", (double)(bytes * context->threads)));
+    char *scratch = dpi_allocate(context->threads, bytes);
+    if (scratch == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    dpi_layer_work_release(work);
+    *work = (dpi_layer_work){context->isa, context->threads, bytes, scratch};
+    return DPAMP_OK;
+}
+
+void dpi_layer_work_release(dpi_layer_work *work) {
+    dpi_free_secret(work->scratch, work->threads * work->bytes_each);
+    *work = (dpi_layer_work){0};
+}
+
+bool dpi_has_bad_index(const dpi_layer_record *record) {
+    bool is_bad = false;
+    DPI_FOR_EACH_USE(use, record->layer) {
+        for (uint64_t i = 0; use->kind == DPI_USE_LOOKUP && i < use->tokens; i++) {
+            uint64_t row = dpi_lookup_row(use, record->index * use->tokens + i);
+            is_bad |= (int64_t)row >= (int64_t)record->layer->rows;
+        }
+    }
+    return is_bad;
+}
+
+static double norm_of(const dpi_layer_record *record) {
+    const dpi_layer *layer = record->layer;
+    double norm = 0;
+    if (!dpi_gram_applies(layer) || !dpi_gram_norm(record, &norm)) {
+        double squares =
+            dpi_has_only_lookups(layer) ? dpi_lookup_squares(record) : dpi_block_squares(record);
+        norm = sqrt(squares) * (1 + (double)(layer->rows * layer->columns + 2) * DBL_EPSILON);
+    }
+    /* To refuse a bad index would be a test of the record, with no noise. */
+    return dpi_has_bad_index(record) ? INFINITY : norm;
+}
+
+typedef struct layer_job {
+    const dpi_layer_work *work;
+    const dpi_layer *layer;
+    uint64_t count;
+    double *norms;
+    const float *factors;
+    dpi_sum sum;
+} layer_job;
+
+/* For a job that takes about `width` operations a token. */
+static uint64_t threads_for(const layer_job *job, uint64_t width) {
+    double operations = (double)job->count * (double)dpi_layer_tokens(job->layer) * (double)width;
+    return (uint64_t)fmin((double)job->work->threads, 1 + operations / THREAD_WORK);
+}
+
+static void measure_record(void *shared, uint64_t task, uint64_t worker) {
+    const layer_job *job = shared;
+    dpi_layer_record record = dpi_layer_record_of(job->work, job->layer, task, worker);
+    job->norms[task] = norm_of(&record);
+}
+
+void dpi_layer_norms(const dpi_layer_work *work, const dpi_layer *layer, uint64_t count,
+                     double *norms) {
+    layer_job job = {.work = work, .layer = layer, .count = count};
+    job.norms = norms;
+    uint64_t width = (layer->tokens[DPI_USE_LINEAR] + 1) * (layer->rows + layer->columns);
+    dpi_run_tasks(threads_for(&job, width), count, measure_record, &job);
+}
+
+static void add_block(void *shared, uint64_t task, uint64_t worker) {
+    const layer_job *job = shared;
+    dpi_add_block(dpi_layer_record_of(job->work, job->layer, 0, worker), job->count, task,
+                  job->factors, job->sum);
+}
+
+void dpi_layer_add(const dpi_layer_work *work, const dpi_layer *layer, uint64_t count,
+                   const float *factors, dpi_sum sum) {
+    if (dpi_has_only_lookups(layer)) {
+        for (uint64_t i = 0; i < count; i++) {
+            dpi_layer_record record = dpi_layer_record_of(work, layer, i, 0);
+            dpi_add_lookups(&record, factors[i], sum);
+        }
+        return;
+    }
+    layer_job job = {.work = work, .layer = layer, .count = count, .factors = factors, .sum = sum};
+    dpi_run_tasks(threads_for(&job, layer->rows * layer->columns), dpi_layer_blocks(layer),
+                  add_block, &job);
+}

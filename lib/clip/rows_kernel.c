@@ -1,0 +1,108 @@
+#include "clip/rows.h"
+
+#include "clip/lanes.h"
+
+#include <string.h>
+
+enum {
+    VECTORS = DPI_ROW_LANES / DPI_VECTOR_DOUBLES
+};
+
+static double folded(dpi_doubles *lanes) {
+    for (size_t half = VECTORS / 2; half > 0; half /= 2) {
+        for (size_t i = 0; i < half; i++) {
+            lanes[i] += lanes[half + i];
+        }
+    }
+    dpi_doubles last = lanes[0];
+    for (size_t half = DPI_VECTOR_DOUBLES / 2; half > 0; half /= 2) {
+        for (size_t i = 0; i < half; i++) {
+            last[i] += last[half + i];
+        }
+    }
+    return last[0];
+}
+
+/* A float's square is exact, so it makes no difference whether the addition is fused. */
+DPI_SHARED void add_squares(dpi_number_type type, const void *numbers, double scale,
+                            dpi_doubles *lanes) {
+    DPI_UNROLLED
+    for (size_t i = 0; i < VECTORS; i++) {
+        if (type == DPI_FLOAT) {
+            dpi_doubles values = dpi_widened(((const dpi_floats *)numbers)[i]);
+            lanes[i] = DPI_FUSED(values, values, lanes[i]);
+        } else {
+            dpi_doubles values = ((const dpi_doubles *)numbers)[i] * scale;
+            lanes[i] += values * values;
+        }
+    }
+}
+
+DPI_SHARED double squares(dpi_number_type type, const char *numbers, size_t count, double scale) {
+    const size_t bytes = dpi_number_bytes(type);
+    dpi_doubles lanes[VECTORS] = {{0}};
+    size_t at = 0;
+    for (; at + DPI_ROW_LANES <= count; at += DPI_ROW_LANES) {
+        add_squares(type, numbers + at * bytes, scale, lanes);
+    }
+    dpi_doubles totals[VECTORS];
+    DPI_UNROLLED
+    for (size_t i = 0; i < VECTORS; i++) {
+        totals[i] = lanes[i];
+    }
+    if (at < count) {
+        double last[DPI_ROW_LANES] = {0};
+        memcpy(last, numbers + at * bytes, (count - at) * bytes);
+        add_squares(type, last, scale, totals);
+    }
+    return folded(totals);
+}
+
+double DPI_KERNEL(dpi_float_squares)(const float *numbers, size_t count) {
+    return squares(DPI_FLOAT, (const char *)numbers, count, 1);
+}
+
+double DPI_KERNEL(dpi_double_squares)(const double *numbers, size_t count, double scale) {
+    return squares(DPI_DOUBLE, (const char *)numbers, count, scale);
+}
+
+typedef uint64_t wide_words
+    __attribute__((vector_size(2 * DPI_VECTOR_BYTES), aligned(8), may_alias));
+typedef double wide_doubles
+    __attribute__((vector_size(2 * DPI_VECTOR_BYTES), aligned(8), may_alias));
+
+static void add_one(float number, float factor, dpi_sum sum, size_t at) {
+    int32_t whole = (int32_t)((factor != 0 ? number : 0) * factor);
+    if (sum.type == DPI_INT32) {
+        ((uint32_t *)sum.values)[at] += (uint32_t)whole;
+    } else if (sum.type == DPI_INT64) {
+        ((uint64_t *)sum.values)[at] += (uint64_t)whole;
+    } else {
+        ((double *)sum.values)[at] += whole * sum.unit;
+    }
+}
+
+void DPI_KERNEL(dpi_add_wholes)(const float *numbers, size_t count, float factor, dpi_sum sum) {
+    const dpi_singles *values = (const dpi_singles *)numbers;
+    const size_t vectors = count / DPI_VECTOR_FLOATS;
+    if (sum.type == DPI_INT32) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < vectors; i++) {
+            ((dpi_words *)sum.values)[i] += dpi_wholes(values[i], factor);
+        }
+    } else if (sum.type == DPI_INT64) {
+        for (size_t i = 0; i < vectors; i++) {
+            ((wide_words *)sum.values)[i] +=
+                __builtin_convertvector((dpi_ints)dpi_wholes(values[i], factor), wide_words);
+        }
+    } else {
+        for (size_t i = 0; i < vectors; i++) {
+            ((wide_doubles *)sum.values)[i] +=
+                __builtin_convertvector((dpi_ints)dpi_wholes(values[i], factor), wide_doubles) *
+                sum.unit;
+        }
+    }
+    for (size_t at = vectors * DPI_VECTOR_FLOATS; at < count; at++) {
+        add_one(numbers[at], factor, sum, at);
+    }
+}
