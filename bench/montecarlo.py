@@ -76,18 +76,22 @@ def timed(*arguments: object) -> tuple[Any, list[object]]:
 
 def print_certificates() -> None:
     rows = []
-    for method, delta in [
-        ("monte-carlo-classic", 1e-3),
-        ("monte-carlo", 1e-3),
-        ("monte-carlo", 1e-5),
-        ("monte-carlo", 1e-8),
-        ("monte-carlo", 1e-10),
+    for method, delta, dummies in [
+        ("monte-carlo-classic", 1e-3, 0),
+        ("monte-carlo", 1e-3, 0),
+        ("monte-carlo", 1e-5, 0),
+        ("monte-carlo", 1e-8, 0),
+        ("monte-carlo", 1e-8, 32),
+        ("monte-carlo", 1e-10, 0),
     ]:
-        answer, cost = timed("calibrate", *RUN, *PLAN, "--delta", delta, "--method", method)
+        padding = ["--dummies", dummies, "--dummy-law", "poisson"] if dummies else []
+        query = ["--delta", delta, "--method", method]
+        answer, cost = timed("calibrate", *RUN, *PLAN, *padding, *query)
         each = delta_calculation.minimum_samples_to_calibrate(delta / 2, delta)
-        rows.append([method, delta, f"{answer['sigma']:.4f}", *cost, f"{each:,}"])
+        rows.append([method, delta, dummies, f"{answer['sigma']:.4f}", *cost, f"{each:,}"])
     costs = ["Samples", "Processor, s", "Elapsed, s"]
-    print_table(["Method", "Delta", "Sigma", *costs, "Published samples for one test"], rows)
+    header = ["Method", "Delta", "Dummies", "Sigma", *costs, "Published samples for one test"]
+    print_table(header, rows)
 
     answer, cost = timed("optimize", *RUN, "--delta", 1e-5)
     winner = [answer["schedule"], answer["bands"], f"{answer['rmse']:.3f}", *cost]

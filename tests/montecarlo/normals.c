@@ -87,7 +87,7 @@ START_TEST(each_normal_is_within_the_charged_error) {
         chacha_block(8, &key, 7, 32 * first_group + block + (UINT64_C(1) << 63), fresh);
         for (uint64_t k = 0; k < 16; k++) {
             const uint64_t pair = k / 2 * 2;
-            double radius = exact_radius(words + pair, fresh + pair, block % 2);
+            double radius = exact_radius(words + pair, fresh + pair, (double)(block % 2));
             double error = normals[block / 16 * 16 + k].at[block % 16] -
                            radius * exact_side(words + pair, k % 2);
             /* The bound at this radius: few draws reach the radius that the charge allows for. */
