@@ -19,7 +19,7 @@ typedef struct dpi_sum {
     double unit;
 } dpi_sum;
 
-static inline dpi_sum dpi_sum_from(dpi_sum sum, uint64_t first) {
+DPI_SHARED dpi_sum dpi_sum_from(dpi_sum sum, uint64_t first) {
     sum.values = (char *)sum.values + first * dpi_number_bytes(sum.type);
     return sum;
 }

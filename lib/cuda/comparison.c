@@ -5,8 +5,8 @@
 #include "cuda/values.h"
 
 enum {
-    TYPES = DPI_HALF + 1,
-    PIECE = 1201, /* coordinates of each type: together more than one block takes */
+    TYPES = 4,
+    PIECE = 1201, /* coordinates of each pair of types: together more than one block takes */
     TIERS = 3,
     STEPS = 3
 };
@@ -14,8 +14,17 @@ enum {
 /* Across the first coordinate whose block's number needs more than 32 bits. */
 static const dpi_range slice = {(UINT64_C(1) << 36) - 2000, (uint64_t)TYPES *PIECE};
 
+static const struct {
+    dpi_number_type sums;
+    dpi_number_type update;
+} types[TYPES] = {{DPI_DOUBLE, DPI_DOUBLE},
+                  {DPI_FLOAT, DPI_HALF},
+                  {DPI_INT32, DPI_FLOAT},
+                  {DPI_INT64, DPI_BFLOAT16}};
+
 typedef struct arrays {
-    double by_type[TYPES][PIECE];
+    double sums[TYPES][PIECE];
+    double updates[TYPES][PIECE];
 } arrays;
 
 typedef struct trial {
@@ -32,24 +41,41 @@ static dpamp_status differ(dpi_device device, const char *things) {
                     device.index, things);
 }
 
+static void fill_sums(dpi_number_type type, double deviation, void *sums) {
+    for (int i = 0; i < PIECE; i++) {
+        int32_t units = (i % 7 - 3) * 379;
+        if (type == DPI_INT32) {
+            ((int32_t *)sums)[i] = units;
+        } else if (type == DPI_INT64) {
+            ((int64_t *)sums)[i] = units * (INT64_C(1) << i % 32);
+        } else {
+            dpi_store_value(type, sums, i, dpi_within(units * deviation / 1000, 6e4));
+        }
+    }
+}
+
 static dpamp_status compare_step(trial *both, dpi_device device, double deviation) {
     arrays *expected = both->pinned.start;
     arrays *found = expected + 1;
     dpi_piece pieces[TYPES];
     DPI_TRY(dpamp_noise_next_step(both->on_processor, 1));
     DPI_TRY(dpamp_noise_next_step(both->on_device, 1));
-    for (dpi_number_type type = DPI_DOUBLE; type <= DPI_HALF; type++) {
-        void *values = expected->by_type[type];
-        for (int i = 0; i < PIECE; i++) {
-            dpi_store_value(type, values, i, dpi_within((i % 7 - 3) * 0.37 * deviation, 6e4));
-        }
-        memcpy(found->by_type[type], values, sizeof found->by_type[type]);
-        dpi_range range = {slice.first + (uint64_t)type * PIECE, PIECE};
-        DPI_TRY(dpi_library()->release(both->on_processor, range,
-                                       (dpi_release_arrays){values, type, values, type}));
-        pieces[type] = (dpi_piece){range.first, range.count,
-                                   .values = ((arrays *)both->values.start)->by_type[type], type};
+    arrays *on_device = both->values.start;
+    both->on_processor->source.sum_unit = both->on_device->source.sum_unit =
+        ldexp(1, ilogb(deviation) - 10);
+    for (int i = 0; i < TYPES; i++) {
+        fill_sums(types[i].sums, deviation, expected->sums[i]);
+        memcpy(found->sums[i], expected->sums[i], sizeof found->sums[i]);
+        dpi_range range = {slice.first + (uint64_t)i * PIECE, PIECE};
+        DPI_TRY(
+            dpi_library()->release(both->on_processor, range,
+                                   (dpi_release_arrays){expected->sums[i], types[i].sums,
+                                                        expected->updates[i], types[i].update}));
+        pieces[i] = (dpi_piece){
+            range.first, range.count,
+            .arrays = {on_device->sums[i], on_device->updates[i], types[i].sums, types[i].update}};
     }
+    memset(found->updates, 0, sizeof found->updates);
     DPI_TRY(dpi_device_copy(device, both->values.start, found, sizeof *found));
     DPI_TRY(dpi_releaser_run(&both->releaser, pieces, TYPES, device.stream));
     DPI_TRY(dpi_device_copy(device, found, both->values.start, sizeof *found));
@@ -97,8 +123,7 @@ static dpamp_status compare_tier(trial *both, dpi_device device, const dpamp_pla
 
 dpamp_status dpi_compare_with_processor(dpi_device device, const dpamp_plan *plan) {
     dpamp_key *key = NULL;
-    dpamp_status status = dpamp_key_import((const uint8_t *)"a test key, which is not secret.",
-                                           DPAMP_KEY_BYTES, &key);
+    dpamp_status status = dpamp_key_from_seed(1, &key);
     for (int tier = 1; tier <= TIERS && status == DPAMP_OK; tier++) {
         trial both = {.pinned.kind = DPI_PINNED};
         status = compare_tier(&both, device, plan, key, tier);

@@ -3,6 +3,7 @@
 #define DPI_CUDA_LAUNCH_H
 
 #include "base/limits.h"
+#include "clip/rows.h"
 #include "noise/cells.h"
 #include "noise/tier1.h"
 #include "numeric/numbers.h"
@@ -12,24 +13,30 @@ enum {
     DPI_BLOCK_THREADS = DPI_BLOCK_TILES * DPI_TILE_COLUMNS,
     DPI_KEY_WORDS = 8,
 
-    /* A row's norm is summed in up to this many blocks, for up to this many rows at once. */
-    DPI_NORM_SHARES = 32,
-    DPI_NORM_ROWS = 1024
+    DPI_BLOCK_CHUNKS = DPI_BLOCK_THREADS / DPI_ROW_LANES,
+    DPI_NORM_CHUNKS = 1 << 15 /* whose totals a handle has room for */
 };
 
-/* Consecutive coordinates and their array. A part is what a piece holds of one tile. */
+/* `update` is `sums`, in a type of the same size, or lies apart from it. */
+typedef struct dpi_device_arrays {
+    const void *sums;
+    void *update;
+    dpi_number_type sums_type;
+    dpi_number_type update_type;
+} dpi_device_arrays;
+
+/* Consecutive coordinates and their arrays. A part is what a piece holds of one tile. */
 typedef struct dpi_piece {
     uint64_t first;
     uint64_t count;
     uint64_t parts_before; /* in the pieces before it */
-    void *values;
-    dpi_number_type type;
+    dpi_device_arrays arrays;
 } dpi_piece;
 
-/* All of a noise that stays the same from step to step. It lies in the device's memory, which can
+/* All of a noise that seldom changes from step to step. It lies in the device's memory, which can
  * be wiped, as the arguments of a launch cannot. */
 typedef struct dpi_device_source {
-    uint32_t key[DPI_KEY_WORDS];
+    uint32_t keys[DPI_MAX_TAPS + 1][DPI_KEY_WORDS]; /* of each draw: a resume can renew the key */
     double decays[DPI_MAX_BUFFERS];
     double scales[DPI_MAX_BUFFERS];
     dpi_draw draws[DPI_MAX_TAPS + 1];
@@ -47,6 +54,7 @@ typedef struct dpi_release_launch {
 
     const dpi_device_source *source;
     uint64_t step;
+    double sum_unit; /* of sums that are whole numbers */
     dpi_cells cells;
     float tier1_floor;
     double tier2_error;
@@ -65,11 +73,12 @@ typedef struct dpi_rows_launch {
     uint64_t columns;
     uint64_t leading_dimension;
 
-    uint32_t shares; /* of each row's norm */
-    double *share_sums;
+    uint64_t first_chunk; /* of each row. The norms hold the total of the chunks before it. */
+    uint64_t chunks;
+    double *chunk_totals;
     double *squared_norms;
 
-    const double *factors;
+    const void *factors; /* floats for a sum of whole numbers, and otherwise doubles */
     void *sum;
     dpi_number_type sum_type;
 } dpi_rows_launch;
@@ -83,8 +92,9 @@ typedef struct dpi_rows_launch {
     KERNEL(check_sums, dpi_release_launch, dpi_block_parts, 2)                                     \
     KERNEL(release_taps, dpi_release_launch, dpi_release_block, 4)                                 \
     KERNEL(release_buffers, dpi_release_launch, dpi_release_block, 3)                              \
-    KERNEL(sum_squares, dpi_rows_launch, dpi_norm_block, 3)                                        \
-    KERNEL(join_shares, dpi_rows_launch, char, 1)                                                  \
+    KERNEL(sum_squares, dpi_rows_launch, dpi_norm_block, 2)                                        \
+    KERNEL(join_chunks, dpi_rows_launch, char, 1)                                                  \
+    KERNEL(add_whole_rows, dpi_rows_launch, char, 1)                                               \
     KERNEL(add_rows, dpi_rows_launch, char, 1)
 
 #endif

@@ -8,8 +8,7 @@ typedef struct dpi_tile_part {
     uint64_t tile;
     uint32_t start; /* within the tile */
     uint32_t count;
-    void *values; /* from the start on */
-    dpi_number_type type;
+    dpi_device_arrays arrays; /* from the start on */
 } dpi_tile_part;
 
 DPI_SHARED uint64_t dpi_parts_in(const dpi_piece *piece) {
@@ -33,9 +32,13 @@ DPI_SHARED dpi_tile_part dpi_find_part(const dpi_piece *pieces, uint64_t piece_c
     uint64_t first = index == piece.parts_before ? piece.first : tile * DPI_TILE;
     uint64_t left = piece.first + piece.count - first;
     uint64_t room = DPI_TILE - first % DPI_TILE;
-    dpi_tile_part part = {
-        tile, (uint32_t)(first % DPI_TILE), (uint32_t)(left < room ? left : room),
-        (char *)piece.values + (first - piece.first) * dpi_number_bytes(piece.type), piece.type};
+    dpi_tile_part part = {tile, (uint32_t)(first % DPI_TILE), (uint32_t)(left < room ? left : room),
+                          piece.arrays};
+    uint64_t offset = first - piece.first;
+    part.arrays.sums =
+        (const char *)part.arrays.sums + offset * dpi_number_bytes(part.arrays.sums_type);
+    part.arrays.update =
+        (char *)part.arrays.update + offset * dpi_number_bytes(part.arrays.update_type);
     return part;
 }
 

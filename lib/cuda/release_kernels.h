@@ -35,7 +35,7 @@ DPI_SHARED void dpi_find_parts(const dpi_release_launch *launch, dpi_block_parts
                                uint64_t block, uint32_t thread, uint64_t part_count) {
     if (thread < DPI_BLOCK_TILES) {
         uint64_t index = block * DPI_BLOCK_TILES + thread;
-        dpi_tile_part none = {0, 0, 0, NULL, DPI_FLOAT};
+        dpi_tile_part none = {0, 0, 0, {NULL, NULL, DPI_FLOAT, DPI_FLOAT}};
         parts->of_warp[thread] =
             index < part_count ? dpi_find_part(launch->pieces, launch->piece_count, index) : none;
     }
@@ -50,8 +50,9 @@ DPI_SHARED bool dpi_part_has(dpi_tile_part part, uint32_t place) {
     return place - part.start < part.count;
 }
 
-DPI_SHARED double dpi_sum_at(dpi_tile_part part, uint32_t place) {
-    return dpi_load_value(part.type, part.values, place - part.start);
+DPI_SHARED double dpi_sum_at(const dpi_release_launch *launch, dpi_tile_part part, uint32_t place) {
+    return dpi_load_sum(part.arrays.sums_type, part.arrays.sums, place - part.start,
+                        launch->sum_unit);
 }
 
 DPI_SHARED void dpi_check_sums_phase(int phase, const dpi_release_launch *launch,
@@ -65,7 +66,7 @@ DPI_SHARED void dpi_check_sums_phase(int phase, const dpi_release_launch *launch
     DPI_UNROLLED
     for (uint32_t row = 0; row < DPI_TILE_ROWS; row++) {
         uint32_t place = dpi_place_of(thread, row);
-        is_finite &= !dpi_part_has(part, place) || fabs(dpi_sum_at(part, place)) < INFINITY;
+        is_finite &= !dpi_part_has(part, place) || fabs(dpi_sum_at(launch, part, place)) < INFINITY;
     }
     if (!is_finite) {
         DPI_SET_BITS(launch->is_not_finite, 1U);
@@ -91,7 +92,7 @@ DPI_SHARED void dpi_end_block(const dpi_release_launch *launch, const dpi_releas
     for (uint32_t row = 0; row < DPI_TILE_ROWS && (shared->marks >> warp & 1) == 0; row++) {
         uint32_t place = dpi_place_of(thread, row);
         if (dpi_part_has(part, place)) {
-            dpi_store_value(part.type, part.values, place - part.start,
+            dpi_store_value(part.arrays.update_type, part.arrays.update, place - part.start,
                             shared->updates[warp][place]);
         }
     }
@@ -110,7 +111,7 @@ DPI_SHARED void dpi_run_tier1(const dpi_release_launch *launch, dpi_release_bloc
     for (uint32_t k = part.count > 0 ? launch->draws : 0; k-- > 0;) {
         dpi_draw draw = launch->source->draws[k];
         uint32_t words[DPI_TILE_ROWS];
-        dpi_draw_column(launch->source->key, launch->step - draw.lag, 0,
+        dpi_draw_column(launch->source->keys[k], launch->step - draw.lag, 0,
                         part.tile * DPI_TILE + dpi_place_of(thread, 0), words);
         DPI_UNROLLED
         for (uint32_t row = 0; row < DPI_TILE_ROWS; row += 2) {
@@ -123,7 +124,7 @@ DPI_SHARED void dpi_run_tier1(const dpi_release_launch *launch, dpi_release_bloc
     for (uint32_t row = 0; row < DPI_TILE_ROWS; row++) {
         uint32_t place = dpi_place_of(thread, row);
         if (dpi_part_has(part, place)) {
-            double update = dpi_decide_cell_quickly(launch->cells, dpi_sum_at(part, place),
+            double update = dpi_decide_cell_quickly(launch->cells, dpi_sum_at(launch, part, place),
                                                     noise[row], errors[row / 2]);
             shared->updates[warp][place] = update;
             if (isnan(update)) {
@@ -155,7 +156,7 @@ DPI_SHARED dpi_double_pair dpi_tier2_pair(const uint32_t *key, uint64_t step, ui
 
 DPI_SHARED void dpi_decide_or_mark(const dpi_release_launch *launch, dpi_release_block *shared,
                                    uint32_t warp, uint32_t place, double noise) {
-    double sum = dpi_sum_at(shared->parts.of_warp[warp], place);
+    double sum = dpi_sum_at(launch, shared->parts.of_warp[warp], place);
     double update = dpi_decide_cell(launch->cells, sum, noise, launch->tier2_error);
     shared->updates[warp][place] = update;
     if (isnan(update)) {
@@ -166,7 +167,6 @@ DPI_SHARED void dpi_decide_or_mark(const dpi_release_launch *launch, dpi_release
 /* The block's few doubts go to its first threads, so that one warp pays for them and not all. */
 DPI_SHARED void dpi_settle_doubts(const dpi_release_launch *launch, dpi_release_block *shared,
                                   uint32_t thread) {
-    const uint32_t *key = launch->source->key;
     for (uint32_t doubt = thread; doubt < shared->doubt_count; doubt += DPI_BLOCK_THREADS) {
         uint32_t warp = shared->doubts[doubt] / DPI_TILE;
         uint32_t place = shared->doubts[doubt] % DPI_TILE;
@@ -174,6 +174,7 @@ DPI_SHARED void dpi_settle_doubts(const dpi_release_launch *launch, dpi_release_
         double noise = 0;
         for (uint32_t k = 0; k < launch->draws; k++) {
             dpi_draw draw = launch->source->draws[k];
+            const uint32_t *key = launch->source->keys[k];
             uint64_t step = launch->step - draw.lag;
             dpi_double_pair normals =
                 dpi_tier2_pair(key, step, coordinate, dpi_draw_pair(key, step, 0, coordinate),
@@ -232,7 +233,7 @@ DPI_SHARED void dpi_run_buffers(const dpi_release_launch *launch, dpi_release_bl
     if (part.count == 0) {
         return;
     }
-    const uint32_t *key = launch->source->key;
+    const uint32_t *key = launch->source->keys[0];
     uint64_t start = part.tile * DPI_TILE;
     uint32_t words[2][DPI_TILE_ROWS];
     dpi_draw_column(key, launch->step, 0, start + dpi_place_of(thread, 0), words[0]);

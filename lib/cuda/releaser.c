@@ -10,7 +10,8 @@ typedef union exchange {
     dpi_device_source source;
     uint32_t is_not_finite;
     struct {
-        double values[DPI_TILE];
+        double sums[DPI_TILE];
+        double update[DPI_TILE];
         double state[DPI_MAX_BUFFERS * DPI_TILE];
     } part;
 } exchange;
@@ -29,12 +30,16 @@ static dpamp_status fetch_state(dpi_offload *offload) {
 }
 
 /* Through pinned memory of our own, since the driver's cannot be wiped. */
-static dpamp_status send_source(dpi_releaser *releaser, const dpamp_noise *noise) {
+static dpamp_status send_source(dpi_releaser *releaser, dpi_device device,
+                                const dpamp_key *const *keys) {
+    const dpamp_noise *noise = releaser->offload.noise;
     const dpamp_strategy *strategy = noise->source.strategy;
     dpi_device_source *source = &((exchange *)releaser->exchange.start)->source;
-    memcpy(source->key, noise->source.key.bytes, sizeof source->key);
-    for (size_t i = 0; i < DPI_KEY_WORDS; i++) {
-        source->key[i] = le32toh(source->key[i]);
+    for (size_t k = 0; k <= DPI_MAX_TAPS && keys[k] != NULL; k++) {
+        memcpy(source->keys[k], keys[k]->bytes, sizeof source->keys[k]);
+        for (size_t i = 0; i < DPI_KEY_WORDS; i++) {
+            source->keys[k][i] = le32toh(source->keys[k][i]);
+        }
     }
     for (uint64_t j = 0; j < noise->history.rows; j++) {
         source->decays[j] = dpi_buffer_decay(strategy, j);
@@ -44,10 +49,26 @@ static dpamp_status send_source(dpi_releaser *releaser, const dpamp_noise *noise
         memcpy(source->draws, noise->exact.draws,
                strategy->family->draws(strategy->terms) * sizeof *source->draws);
     }
-    dpamp_status status =
-        copy_now(releaser->device, releaser->source.start, source, sizeof *source);
+    dpamp_status status = copy_now(device, releaser->source.start, source, sizeof *source);
     explicit_bzero(source, sizeof *source);
     return status;
+}
+
+/* Sends the source if the device lacks the key of any of the step's draws. */
+static dpamp_status provide_source(dpi_releaser *releaser, dpi_device device, uint64_t step) {
+    const dpamp_noise *noise = releaser->offload.noise;
+    const dpamp_strategy *strategy = noise->source.strategy;
+    const dpamp_key *keys[DPI_MAX_TAPS + 1] = {dpi_step_key(&noise->source, step)};
+    uint64_t draws = noise->exact.draws != NULL ? strategy->family->draws(strategy->terms) : 1;
+    for (uint64_t k = 1; k < draws; k++) {
+        keys[k] = dpi_step_key(&noise->source, step - dpi_smaller(dpi_draw_lag(strategy, k), step));
+    }
+    if (memcmp(keys, releaser->sent_keys, sizeof keys) != 0) {
+        releaser->sent_keys[0] = NULL; /* in case the sending fails part of the way */
+        DPI_TRY(send_source(releaser, device, keys));
+        memcpy(releaser->sent_keys, keys, sizeof keys);
+    }
+    return DPAMP_OK;
 }
 
 dpamp_status dpi_releaser_start(dpi_releaser *releaser, dpi_device device, dpamp_noise *noise) {
@@ -61,7 +82,6 @@ dpamp_status dpi_releaser_start(dpi_releaser *releaser, dpi_device device, dpamp
     DPI_TRY(dpi_memory_reserve(device, &releaser->is_not_finite, sizeof(uint32_t)));
     DPI_TRY(dpi_memory_reserve(device, &releaser->state,
                                history->rows * history->slice.count * sizeof(double)));
-    DPI_TRY(send_source(releaser, noise));
     releaser->offload = (dpi_offload){noise, .fetch_state = fetch_state};
     noise->offload = &releaser->offload;
     return DPAMP_OK;
@@ -116,6 +136,7 @@ static dpamp_status prepare(dpi_releaser *releaser, dpi_device device, const dpi
                                    .is_not_finite = releaser->is_not_finite.start,
                                    .source = releaser->source.start,
                                    .step = step,
+                                   .sum_unit = noise->source.sum_unit,
                                    .cells = cells,
                                    .tier1_floor = releaser->tier1_floor,
                                    .tier2_error = releaser->tier2_error,
@@ -125,7 +146,9 @@ static dpamp_status prepare(dpi_releaser *releaser, dpi_device device, const dpi
                                    .slice_first = history->slice.first,
                                    .slice_end = dpi_range_end(history->slice)};
     dpi_piece *numbered = releaser->pinned_pieces.start;
+    bool is_whole = true;
     for (size_t i = 0; i < count; i++) {
+        is_whole &= dpi_is_whole(pieces[i].arrays.sums_type);
         numbered[i] = pieces[i];
         numbered[i].parts_before = launch->parts;
         launch->parts += dpi_parts_in(&pieces[i]);
@@ -133,27 +156,32 @@ static dpamp_status prepare(dpi_releaser *releaser, dpi_device device, const dpi
     DPI_TRY(dpi_memory_reserve(device, &releaser->marks, blocks_for(launch)));
     launch->marks = releaser->marks.start;
 
+    DPI_TRY(provide_source(releaser, device, step));
     if (history->rows > 0 && !releaser->offload.has_state) {
         DPI_TRY(copy_now(device, launch->state, history->values, releaser->state.bytes));
         releaser->offload.has_state = true;
     }
     DPI_TRY(dpi_device_copy(device, releaser->pieces.start, numbered, count * sizeof *pieces));
     DPI_TRY(dpi_device_zero(device, launch->is_not_finite, sizeof *launch->is_not_finite));
-    return dpi_launch_check_sums(device, blocks_for(launch), launch);
+    return is_whole ? DPAMP_OK : dpi_launch_check_sums(device, blocks_for(launch), launch);
 }
 
 static dpamp_status finish_part(dpi_releaser *releaser, dpi_device device, dpi_tile_part part) {
     exchange *room = releaser->exchange.start;
-    double *values = room->part.values;
-    size_t bytes = part.count * dpi_number_bytes(part.type);
-    dpamp_status status = copy_now(device, values, part.values, bytes);
+    dpi_device_arrays arrays = part.arrays;
+    dpamp_status status = copy_now(device, room->part.sums, arrays.sums,
+                                   part.count * dpi_number_bytes(arrays.sums_type));
     if (status == DPAMP_OK) {
-        dpi_library()->finish(
-            releaser->offload.noise, (dpi_range){part.tile * DPI_TILE + part.start, part.count},
-            (dpi_release_arrays){values, part.type, values, part.type}, room->part.state);
-        status = copy_now(device, part.values, values, bytes);
+        dpi_library()->finish(releaser->offload.noise,
+                              (dpi_range){part.tile * DPI_TILE + part.start, part.count},
+                              (dpi_release_arrays){room->part.sums, arrays.sums_type,
+                                                   room->part.update, arrays.update_type},
+                              room->part.state);
+        status = copy_now(device, arrays.update, room->part.update,
+                          part.count * dpi_number_bytes(arrays.update_type));
     }
-    explicit_bzero(values, bytes);
+    explicit_bzero(room->part.sums, sizeof room->part.sums);
+    explicit_bzero(room->part.update, sizeof room->part.update);
     return status;
 }
 

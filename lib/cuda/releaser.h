@@ -13,6 +13,8 @@ typedef struct dpi_releaser {
     float tier1_floor;
     double tier2_error;
 
+    const dpamp_key *sent_keys[DPI_MAX_TAPS + 1]; /* those that `source` holds */
+
     dpi_memory exchange; /* pinned: whatever small things go to or from the device */
     dpi_memory source;
     dpi_memory state;

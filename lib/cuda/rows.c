@@ -1,11 +1,9 @@
 /* Norms and weighted sums of per-record gradients that lie on a device. */
 #include "cuda/handle.h"
 #include "cuda/library.h"
+#include "run/run.h"
 
 #include <inttypes.h>
-
-/* Enough columns to repay a block of their own. */
-static const uint64_t share_columns = UINT64_C(32) * DPI_BLOCK_THREADS;
 
 static uint64_t divided_up(uint64_t count, uint64_t size) {
     return (count + size - 1) / size;
@@ -50,6 +48,29 @@ static dpamp_status check_apart_from_rows(const dpi_rows_launch *launch, const c
     return DPAMP_OK;
 }
 
+/* In turns of as many rows, or chunks of one row, as there is room for. */
+static dpamp_status launch_norms(dpi_device device, dpi_memory room, const dpi_rows_launch *whole) {
+    uint64_t chunks = divided_up(whole->columns, DPI_ROW_CHUNK);
+    uint64_t most_chunks = dpi_smaller(chunks, room.bytes / sizeof(double));
+    uint64_t most_rows = room.bytes / sizeof(double) / most_chunks;
+    dpi_rows_launch turn = *whole;
+    turn.chunk_totals = room.start;
+    for (uint64_t first = 0; first < whole->count; first += most_rows) {
+        turn.rows = (const char *)whole->rows +
+                    first * whole->leading_dimension * dpi_number_bytes(whole->type);
+        turn.count = dpi_smaller(whole->count - first, most_rows);
+        turn.squared_norms = whole->squared_norms + first;
+        for (turn.first_chunk = 0; turn.first_chunk < chunks; turn.first_chunk += most_chunks) {
+            turn.chunks = dpi_smaller(chunks - turn.first_chunk, most_chunks);
+            DPI_TRY(dpi_launch_sum_squares(
+                device, divided_up(turn.count * turn.chunks, DPI_BLOCK_CHUNKS), &turn));
+            DPI_TRY(
+                dpi_launch_join_chunks(device, divided_up(turn.count, DPI_BLOCK_THREADS), &turn));
+        }
+    }
+    return DPAMP_OK;
+}
+
 dpamp_status dpamp_cuda_squared_norms(dpamp_cuda *cuda, uint64_t count, uint64_t columns,
                                       dpamp_type type, const void *rows, uint64_t leading_dimension,
                                       double *squared_norms, dpamp_cuda_stream stream) {
@@ -60,18 +81,47 @@ dpamp_status dpamp_cuda_squared_norms(dpamp_cuda *cuda, uint64_t count, uint64_t
     dpi_device device = {cuda->releaser.device.index, stream};
     DPI_TRY(dpi_check_device_array(device, "squared_norms", squared_norms, DPI_DOUBLE, count));
     DPI_TRY(check_apart_from_rows(&launch, "squared_norms", squared_norms, count * sizeof(double)));
-    launch.shares = dpi_smaller(columns / share_columns + 1, DPI_NORM_SHARES);
-    launch.share_sums = cuda->share_sums.start;
-    for (uint64_t first = 0; first < count; first += DPI_NORM_ROWS) {
-        size_t offset = first * leading_dimension * dpi_number_bytes(launch.type);
-        launch.rows = columns > 0 ? (const char *)rows + offset : NULL;
-        launch.count = dpi_smaller(count - first, DPI_NORM_ROWS);
-        launch.squared_norms = squared_norms + first;
-        DPI_TRY(dpi_launch_sum_squares(device, launch.count * launch.shares, &launch));
-        DPI_TRY(
-            dpi_launch_join_shares(device, divided_up(launch.count, DPI_BLOCK_THREADS), &launch));
+    if (extent_of(&launch) == 0) {
+        return count > 0 ? dpi_device_zero(device, squared_norms, count * sizeof(double))
+                         : DPAMP_OK;
     }
-    return DPAMP_OK;
+    launch.squared_norms = squared_norms;
+    return launch_norms(device, cuda->chunk_totals, &launch);
+}
+
+static dpamp_status add_rows(dpi_device device, const dpi_rows_launch *launch) {
+    bool is_whole = dpi_is_whole(launch->sum_type);
+    dpi_number_type factor_type = is_whole ? DPI_FLOAT : DPI_DOUBLE;
+    size_t sum_bytes = launch->columns * dpi_number_bytes(launch->sum_type);
+    DPI_TRY(dpi_check_device_array(device, "factors", launch->factors, factor_type, launch->count));
+    DPI_TRY(dpi_check_device_array(device, "sum", launch->sum, launch->sum_type, launch->columns));
+    if (extent_of(launch) == 0) {
+        return DPAMP_OK;
+    }
+    DPI_TRY(check_apart_from_rows(launch, "sum", launch->sum, sum_bytes));
+    if (dpi_arrays_overlap(launch->sum, sum_bytes, launch->factors,
+                           launch->count * dpi_number_bytes(factor_type))) {
+        return DPI_FAIL(DPAMP_INVALID, "sum", "sum overlaps factors");
+    }
+    return (is_whole ? dpi_launch_add_whole_rows : dpi_launch_add_rows)(
+        device, divided_up(launch->columns, DPI_BLOCK_THREADS), launch);
+}
+
+dpamp_status dpamp_cuda_add_whole_rows(dpamp_cuda *cuda, uint64_t count, uint64_t columns,
+                                       dpamp_type type, const void *rows,
+                                       uint64_t leading_dimension, const float *factors, void *sum,
+                                       dpamp_cuda_stream stream) {
+    DPI_STANDARD_ARITHMETIC;
+    DPI_TRY(dpi_cuda_check_run(cuda));
+    dpi_rows_launch launch = {rows,
+                              .count = count,
+                              columns,
+                              leading_dimension,
+                              .factors = factors,
+                              sum,
+                              cuda->run->clipper.format.type};
+    DPI_TRY(check_rows(cuda, type, &launch));
+    return add_rows((dpi_device){cuda->releaser.device.index, stream}, &launch);
 }
 
 dpamp_status dpamp_cuda_add_weighted_rows(dpamp_cuda *cuda, uint64_t count, uint64_t columns,
@@ -94,16 +144,5 @@ dpamp_status dpamp_cuda_add_weighted_rows(dpamp_cuda *cuda, uint64_t count, uint
             "sum_type must be DPAMP_FLOAT32 or DPAMP_FLOAT64: rounding a sum to 16 bits "
             "can move it by more than the clip norm");
     }
-    dpi_device device = {cuda->releaser.device.index, stream};
-    size_t sum_bytes = columns * dpi_number_bytes(launch.sum_type);
-    DPI_TRY(dpi_check_device_array(device, "factors", factors, DPI_DOUBLE, count));
-    DPI_TRY(dpi_check_device_array(device, "sum", sum, launch.sum_type, columns));
-    if (extent_of(&launch) == 0) {
-        return DPAMP_OK;
-    }
-    DPI_TRY(check_apart_from_rows(&launch, "sum", sum, sum_bytes));
-    if (dpi_arrays_overlap(sum, sum_bytes, factors, count * sizeof *factors)) {
-        return DPI_FAIL(DPAMP_INVALID, "sum", "sum overlaps factors");
-    }
-    return dpi_launch_add_rows(device, divided_up(columns, DPI_BLOCK_THREADS), &launch);
+    return add_rows((dpi_device){cuda->releaser.device.index, stream}, &launch);
 }

@@ -6,57 +6,84 @@
 #include "cuda/launch.h"
 #include "cuda/values.h"
 
-enum {
-    DPI_NORM_GROUP = 16 /* of threads, and of groups in a block */
-};
-
 typedef struct dpi_norm_block {
-    double of_thread[DPI_BLOCK_THREADS];
-    double of_group[DPI_NORM_GROUP];
+    double lanes[DPI_BLOCK_CHUNKS][DPI_ROW_LANES];
 } dpi_norm_block;
 
-DPI_SHARED double dpi_total_of(const double *terms, uint32_t count) {
-    double total = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        total += terms[i];
-    }
-    return total;
-}
-
-/* A block sums one share of one row. The square of a float is exact in a double, and never
- * overflows or underflows. With up to 1e13 columns, a term is in under 2^31 additions, so the sum
- * is short by less than 2^-22 of itself. */
+/* A warp sums one chunk of one row, in the order of clip/rows.h, and so to the processor's bits. */
 DPI_SHARED void dpi_sum_squares_phase(int phase, const dpi_rows_launch *launch,
                                       dpi_norm_block *shared, uint64_t block, uint32_t thread) {
+    uint64_t index = block * DPI_BLOCK_CHUNKS + thread / DPI_ROW_LANES;
+    uint32_t lane = thread % DPI_ROW_LANES;
+    double *lanes = shared->lanes[thread / DPI_ROW_LANES];
+    if (index >= launch->count * launch->chunks) {
+        return;
+    }
     if (phase == 0) {
-        uint64_t row_start = block / launch->shares * launch->leading_dimension;
+        uint64_t row_start = index / launch->chunks * launch->leading_dimension;
+        uint64_t start = (launch->first_chunk + index % launch->chunks) * DPI_ROW_CHUNK;
+        uint64_t end =
+            start + DPI_ROW_CHUNK < launch->columns ? start + DPI_ROW_CHUNK : launch->columns;
         double total = 0;
-        for (uint64_t column = block % launch->shares * DPI_BLOCK_THREADS + thread;
-             column < launch->columns; column += (uint64_t)launch->shares * DPI_BLOCK_THREADS) {
+        for (uint64_t column = start + lane; column < end; column += DPI_ROW_LANES) {
             double value = dpi_load_value(launch->type, launch->rows, row_start + column);
             total += value * value;
         }
-        shared->of_thread[thread] = total;
-    } else if (phase == 1 && thread < DPI_NORM_GROUP) {
-        shared->of_group[thread] =
-            dpi_total_of(shared->of_thread + (size_t)thread * DPI_NORM_GROUP, DPI_NORM_GROUP);
-    } else if (phase == 2 && thread == 0) {
-        launch->share_sums[block] = dpi_total_of(shared->of_group, DPI_NORM_GROUP);
+        lanes[lane] = total;
+    } else if (lane == 0) {
+        for (uint32_t half = DPI_ROW_LANES / 2; half > 0; half /= 2) {
+            for (uint32_t i = 0; i < half; i++) {
+                lanes[i] += lanes[i + half];
+            }
+        }
+        launch->chunk_totals[index] = lanes[0];
     }
 }
 
-DPI_SHARED void dpi_join_shares_phase(int phase, const dpi_rows_launch *launch, const char *shared,
+DPI_SHARED void dpi_join_chunks_phase(int phase, const dpi_rows_launch *launch, const char *shared,
                                       uint64_t block, uint32_t thread) {
     (void)phase;
     (void)shared;
     uint64_t row = block * DPI_BLOCK_THREADS + thread;
-    if (row < launch->count) {
-        launch->squared_norms[row] =
-            dpi_total_of(launch->share_sums + row * launch->shares, launch->shares);
+    if (row >= launch->count) {
+        return;
     }
+    double total = launch->first_chunk > 0 ? launch->squared_norms[row] : 0;
+    for (uint64_t chunk = 0; chunk < launch->chunks; chunk++) {
+        total += launch->chunk_totals[row * launch->chunks + chunk];
+    }
+    launch->squared_norms[row] = total;
 }
 
 /* A row that is left out is still read, so that time does not give the number of dummies away. */
+DPI_SHARED double dpi_kept_value(const dpi_rows_launch *launch, uint64_t row, uint64_t column,
+                                 bool is_kept) {
+    double value =
+        dpi_load_value(launch->type, launch->rows, row * launch->leading_dimension + column);
+    return dpi_double_of_bits(dpi_bits_of_double(value) & -(uint64_t)is_kept);
+}
+
+/* The product rounds once, to a float, and the conversion truncates it. */
+DPI_SHARED void dpi_add_whole_rows_phase(int phase, const dpi_rows_launch *launch,
+                                         const char *shared, uint64_t block, uint32_t thread) {
+    (void)phase;
+    (void)shared;
+    uint64_t column = block * DPI_BLOCK_THREADS + thread;
+    if (column >= launch->columns) {
+        return;
+    }
+    int64_t total = 0;
+    for (uint64_t row = 0; row < launch->count; row++) {
+        float factor = ((const float *)launch->factors)[row];
+        total += (int32_t)(factor * (float)dpi_kept_value(launch, row, column, factor != 0));
+    }
+    if (launch->sum_type == DPI_INT32) {
+        ((uint32_t *)launch->sum)[column] += (uint32_t)total;
+    } else {
+        ((uint64_t *)launch->sum)[column] += (uint64_t)total;
+    }
+}
+
 DPI_SHARED void dpi_add_rows_phase(int phase, const dpi_rows_launch *launch, const char *shared,
                                    uint64_t block, uint32_t thread) {
     (void)phase;
@@ -67,11 +94,8 @@ DPI_SHARED void dpi_add_rows_phase(int phase, const dpi_rows_launch *launch, con
     }
     double total = dpi_load_value(launch->sum_type, launch->sum, column);
     for (uint64_t row = 0; row < launch->count; row++) {
-        double factor = launch->factors[row];
-        uint64_t kept = -(uint64_t)(factor != 0);
-        double value =
-            dpi_load_value(launch->type, launch->rows, row * launch->leading_dimension + column);
-        total += dpi_double_of_bits(dpi_bits_of_double(factor * value) & kept);
+        double factor = ((const double *)launch->factors)[row];
+        total += factor * dpi_kept_value(launch, row, column, factor != 0);
     }
     dpi_store_value(launch->sum_type, launch->sum, column, total);
 }

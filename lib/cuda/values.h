@@ -21,6 +21,18 @@ DPI_SHARED double dpi_load_value(dpi_number_type type, const void *values, uint6
     return (bits & 0x7c00) == 0x7c00 ? NAN : moved * 0x1p112F;
 }
 
+/* As dpi_release_read: whole numbers count in units. */
+DPI_SHARED double dpi_load_sum(dpi_number_type type, const void *sums, uint64_t index,
+                               double unit) {
+    if (type == DPI_INT32) {
+        return unit * ((const int32_t *)sums)[index];
+    }
+    if (type == DPI_INT64) {
+        return unit * (double)((const int64_t *)sums)[index];
+    }
+    return type == DPI_FLOAT ? ((const float *)sums)[index] : ((const double *)sums)[index];
+}
+
 DPI_SHARED double dpi_power_of_two(int exponent) {
     return dpi_double_of_bits((uint64_t)(1023 + exponent) << 52);
 }

@@ -17,9 +17,6 @@ dpamp_status dpi_offload_prepare(dpamp_noise *noise, const dpi_range *ranges, si
                                  dpi_cells *cells) {
     DPI_TRY(dpi_noise_check_begun(noise));
     DPI_TRY(dpi_noise_check_state(noise));
-    if (noise->source.later_count > 0) {
-        return DPI_FAIL(DPAMP_UNSUPPORTED, "run", "a device cannot release noise from a fresh key");
-    }
     dpi_coverage_restart(&noise->prepared, noise->released.whole);
     DPI_TRY(cover(&noise->prepared, noise->released.pieces, noise->released.piece_count));
     DPI_TRY(cover(&noise->prepared, ranges, count));

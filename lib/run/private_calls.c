@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "clip/record.h"
 #include "run/run.h"
+#include "run/sum.h"
 
 #include <string.h>
 
@@ -17,6 +18,7 @@ const void *dpamp_private_calls(const char *version) {
         .allocate = dpi_allocate,
         .free_secret = dpi_free_secret,
         .read_type = dpi_read_type,
+        .read_sums_type = dpi_run_read_sums_type,
         .check_tensor = dpi_check_tensor,
         .check_within = dpi_check_within,
         .begin_release = begin_release,

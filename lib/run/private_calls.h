@@ -12,6 +12,8 @@ typedef struct dpi_private_calls {
     void *(*allocate)(uint64_t count, size_t size);
     void (*free_secret)(void *memory, size_t bytes);
     dpamp_status (*read_type)(const char *name, dpamp_type type, dpi_number_type *number_type);
+    dpamp_status (*read_sums_type)(const dpamp_run *run, const char *name, dpamp_type type,
+                                   dpi_number_type *number_type);
     dpamp_status (*check_tensor)(uint64_t tensor, size_t count);
     dpamp_status (*check_within)(const char *things, dpi_range range, dpi_range whole);
 

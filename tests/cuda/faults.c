@@ -21,12 +21,25 @@ START_TEST(many_tensors_take_two_launches_and_one_wait) {
         }
         ASSERT_OK(dpamp_cuda_release(runs.cuda, NULL));
         ck_assert_uint_eq(emulator.launches, 2);
-        /* The first step also sends the state. */
-        ck_assert_uint_eq(emulator.waits, 1 + (_i && step == 0));
+        /* The first step also sends the keys and the state. */
+        ck_assert_uint_eq(emulator.waits, step == 0 ? 2 + _i : 1);
         expect_released(runs, &sums);
     }
     free_pair(runs);
     expect_nothing_left();
+}
+END_TEST
+
+START_TEST(whole_numbers_need_no_launch_to_check_them) {
+    pair runs = pair_of(THREE_TAPS, slice);
+    tensor sums = tensor_from(slice, dpamp_run_sum_type(runs.run), DPAMP_FLOAT32);
+    begin_steps(runs);
+    queue(runs, &sums);
+    emulator.launches = 0;
+    ASSERT_OK(dpamp_cuda_release(runs.cuda, NULL));
+    ck_assert_uint_eq(emulator.launches, 1);
+    expect_released(runs, &sums);
+    free_pair(runs);
 }
 END_TEST
 
@@ -82,13 +95,17 @@ static void lose_marks(dpi_release_launch *launch) {
     launch->marks = elsewhere;
 }
 
+static void double_the_unit(dpi_release_launch *launch) {
+    launch->sum_unit *= 2;
+}
+
 static void drop_a_tap(dpi_release_launch *launch) {
     launch->draws = 3;
 }
 
 START_TEST(a_device_that_differs_from_the_processor_is_refused) {
     void (*const faults[])(dpi_release_launch *) = {shrink_noise, spoil_tier_2_alone, lose_marks,
-                                                    drop_a_tap};
+                                                    drop_a_tap, double_the_unit};
     pair runs = pair_of(THREE_TAPS, slice);
     dpamp_cuda_free(runs.cuda);
     runs.cuda = NULL;
@@ -141,9 +158,9 @@ END_TEST
 
 START_TEST(a_stream_that_captures_and_an_array_that_ends_too_soon_are_refused) {
     pair runs = pair_of(THREE_TAPS, slice);
-    tensor sums = tensor_of(slice, DPAMP_FLOAT16);
+    tensor sums = tensor_of(slice, DPAMP_FLOAT32);
     begin_steps(runs);
-    ASSERT_FAILS(dpamp_cuda_queue(runs.cuda, 0, 2501, DPAMP_FLOAT32, sums.memory.start),
+    ASSERT_FAILS(dpamp_cuda_queue(runs.cuda, 0, 2501, DPAMP_FLOAT64, sums.memory.start),
                  DPAMP_INVALID, "ends outside");
     queue(runs, &sums);
     emulator.is_capturing = true;
@@ -165,9 +182,10 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, many_tensors_take_two_launches_and_one_wait, 0, 2);
+    tcase_add_test(tests, whole_numbers_need_no_launch_to_check_them);
     tcase_add_test(tests, taps_take_no_device_memory_for_each_parameter);
     tcase_add_test(tests, a_lack_of_memory_leaks_and_spends_nothing);
-    tcase_add_loop_test(tests, a_device_that_differs_from_the_processor_is_refused, 0, 4);
+    tcase_add_loop_test(tests, a_device_that_differs_from_the_processor_is_refused, 0, 5);
     tcase_add_loop_test(tests, noise_that_a_failed_device_may_have_released_is_never_used_again, 0,
                         2);
     tcase_add_test(tests, a_state_that_cannot_be_fetched_is_neither_used_nor_saved);

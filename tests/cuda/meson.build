@@ -3,7 +3,7 @@ emulated_dep = declare_dependency(
   link_with: static_library('emulator', 'emulator.c', dependencies: cuda_host_dep),
   dependencies: cuda_host_dep,
 )
-foreach name : ['faults', 'large', 'release', 'rows']
+foreach name : ['faults', 'large', 'release', 'rows', 'sums']
   test(
     'cuda/' + name,
     executable('cuda_' + name, name + '.c', dependencies: [emulated_dep, test_dep]),
@@ -19,7 +19,7 @@ endif
 
 # CUDA does not work in a forked child. tools/bundle-gpu takes each program named *_on_device.
 device_env = test_env + {'CK_FORK': 'no'}
-foreach name : ['large', 'release', 'rows']
+foreach name : ['large', 'release', 'rows', 'sums']
   test(
     'cuda/' + name + '_on_device',
     executable(name + '_on_device', name + '.c', dependencies: [cuda_internal_dep, test_dep]),

@@ -84,35 +84,59 @@ static inline void begin_steps(pair runs) {
     begin_step(runs.run);
 }
 
-/* Sums of every size that the type holds, on the host and on the device. */
+/* Sums of every size that their type holds, on the host and on the device. The update is to have
+ * `type`, and takes their place if it is of their size. */
 typedef struct tensor {
     dpi_range range;
+    dpamp_type sums_type;
     dpamp_type type;
-    size_t bytes;
-    void *expected;
+    size_t
+        bytes; /* of `expected`, which holds the sums and then room for an update that lies apart */
+    size_t update_offset;
+    char *expected;
     dpi_memory memory;
 } tensor;
 
-static inline tensor tensor_of(dpi_range range, dpamp_type type) {
+static inline size_t bytes_of(dpamp_type type) {
+    _Static_assert((int)DPI_INT64 == (int)DPAMP_INT64, "the two lists of types are in one order");
+    return dpi_number_bytes((dpi_number_type)type);
+}
+
+static inline void write_sum(dpamp_type type, uint64_t index, void *sums) {
     static const double sizes[] = {0, 1, 1e-3, -7, 1e-7, -1e-42, 6e4, -1e13, 3e38, -1e308, 2e-320};
-    static const double largest[] = {DBL_MAX, 3e38, 3e38, 6e4};
-    _Static_assert((int)DPI_HALF == (int)DPAMP_FLOAT16, "the two lists of types are in one order");
-    dpi_number_type number_type = (dpi_number_type)type;
-    tensor made = {range, type, .bytes = range.count * dpi_number_bytes(number_type)};
-    made.expected = malloc(made.bytes);
+    double sum = index % 5 > 0 ? 0.37 * (double)(index % 11) : sizes[index / 5 % COUNT_OF(sizes)];
+    if (type == DPAMP_INT32) {
+        ((int32_t *)sums)[index] = (int32_t)dpi_within(sum * 1e7, INT32_MAX);
+    } else if (type == DPAMP_INT64) {
+        ((int64_t *)sums)[index] = (int64_t)dpi_within(sum * 1e9, 0x1p53);
+    } else if (type == DPAMP_FLOAT32) {
+        ((float *)sums)[index] = (float)dpi_within(sum, 3e38);
+    } else {
+        ((double *)sums)[index] = sum;
+    }
+}
+
+static inline tensor tensor_from(dpi_range range, dpamp_type sums_type, dpamp_type type) {
+    size_t offset = bytes_of(sums_type) == bytes_of(type) ? 0 : range.count * sizeof(double);
+    tensor made = {range, sums_type, type, offset + range.count * bytes_of(type),
+                   .update_offset = offset};
+    made.expected = calloc(made.bytes, 1);
     for (uint64_t i = 0; i < range.count; i++) {
-        double sum = i % 5 > 0 ? 0.37 * (double)(i % 11) : sizes[i / 5 % COUNT_OF(sizes)];
-        sum = dpi_within(sum, largest[type]);
-        dpi_store_numbers_baseline(number_type, &sum, 1, true,
-                                   (char *)made.expected + i * dpi_number_bytes(number_type));
+        write_sum(sums_type, i, made.expected);
     }
     made.memory = on_device(made.expected, made.bytes);
     return made;
 }
 
+static inline tensor tensor_of(dpi_range range, dpamp_type type) {
+    return tensor_from(range, type == DPAMP_FLOAT64 ? type : DPAMP_FLOAT32, type);
+}
+
 static inline void queue(pair runs, const tensor *sums) {
-    ASSERT_OK(dpamp_cuda_queue(runs.cuda, sums->range.first, sums->range.count, sums->type,
-                               sums->memory.start));
+    char *start = sums->memory.start;
+    ASSERT_OK(dpamp_cuda_queue_sums(runs.cuda, sums->range.first, sums->range.count,
+                                    sums->sums_type, start, sums->type,
+                                    start + sums->update_offset));
 }
 
 static inline void expect_on_device(const tensor *sums) {
@@ -128,8 +152,8 @@ static inline void free_tensor(tensor *sums) {
 }
 
 static inline void release_on_processor(dpamp_run *run, const tensor *sums) {
-    ASSERT_OK(dpamp_run_release(run, sums->range.first, sums->range.count, sums->type,
-                                sums->expected, sums->type, sums->expected));
+    ASSERT_OK(dpamp_run_release(run, sums->range.first, sums->range.count, sums->sums_type,
+                                sums->expected, sums->type, sums->expected + sums->update_offset));
 }
 
 /* Frees the tensor, which the device has released. */

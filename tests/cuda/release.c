@@ -15,16 +15,19 @@ static void expect_same_checkpoints(pair runs) {
     free(both);
 }
 
-/* Cuts the slice into tensors of each type, from 1 number to several tiles, queued backwards. */
+/* Cuts the slice into tensors of each pair of types, from 1 number to several tiles, queued
+ * backwards. */
 static void release_ragged_step(pair runs, dpi_range slice, dpi_stream *random) {
     tensor tensors[200];
     size_t count = 0;
+    const dpamp_type sums_types[] = {dpamp_run_sum_type(runs.run), DPAMP_FLOAT32, DPAMP_FLOAT64};
     begin_steps(runs);
     for (uint64_t left = slice.count; left > 0; count++) {
         uint64_t size = 1 + dpi_stream_below(random, 1U << dpi_stream_below(random, 13));
         size = count + 1 < COUNT_OF(tensors) ? dpi_smaller(size, left) : left;
         left -= size;
-        tensors[count] = tensor_of((dpi_range){slice.first + left, size}, (dpamp_type)(count % 4));
+        tensors[count] = tensor_from((dpi_range){slice.first + left, size}, sums_types[count % 3],
+                                     (dpamp_type)(count % 4));
         queue(runs, &tensors[count]);
     }
     ASSERT_OK(dpamp_cuda_release(runs.cuda, NULL));
@@ -147,12 +150,54 @@ START_TEST(the_state_moves_within_a_step_through_a_checkpoint_and_back) {
 }
 END_TEST
 
+static dpamp_run *continued(dpamp_run *saved, int step, const dpamp_run_options *options) {
+    const uint8_t bytes[DPAMP_KEY_BYTES + 4] = "each of the steps starts its key in";
+    dpamp_checkpoint *checkpoint = checkpoint_of(saved);
+    dpamp_key *fresh = NULL;
+    dpamp_run *run = NULL;
+    ASSERT_OK(dpamp_key_import(bytes + step, DPAMP_KEY_BYTES, &fresh));
+    ASSERT_OK(dpamp_checkpoint_continue(checkpoint, fresh, saved->plan, RECORDS,
+                                        saved->identity.parameters, options, &run));
+    dpamp_key_free(fresh);
+    dpamp_checkpoint_free(checkpoint);
+    return run;
+}
+
+/* Three resumes, so that the taps of one step reach back to three keys. */
+START_TEST(each_draw_takes_the_key_of_its_step_after_a_resume_with_a_fresh_key) {
+    const dpi_range slice = {0, 1500};
+    dpamp_plan *plan = built_plan(
+        builder_with(strategy_of(_i % 2 ? TWO_BUFFERS : THREE_TAPS), DPAMP_RELEASE_EXACT, STEPS));
+    dpamp_run_options *options = NULL;
+    ASSERT_OK(dpamp_run_options_create(&options));
+    ASSERT_OK(dpamp_run_options_trust_data_order(options));
+    pair runs = {0};
+    ASSERT_OK(dpamp_run_create(plan, RECORDS, dpi_range_end(slice), options, &runs.run));
+    for (int step = 0; step < STEPS; step++) {
+        if (step == 0 || step == 2 || step == 4) {
+            pair old = runs;
+            runs.run = continued(old.run, step, options);
+            runs.reference = continued(old.run, step, options);
+            free_pair(old);
+            ASSERT_OK(dpamp_cuda_create(runs.run, 0, &runs.cuda));
+            runs.cuda->releaser.tier1_floor *= _i / 2 ? INFINITY : 1;
+        }
+        begin_steps(runs);
+        release_on_both(runs, slice, DPAMP_FLOAT32);
+    }
+    ck_assert_uint_ge(runs.run->noise->source.later_count, 2);
+    free_pair(runs);
+    dpamp_run_options_free(options);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
 START_TEST(sums_that_are_not_finite_are_refused_with_nothing_lost) {
-    const dpamp_type type = _i % 4;
-    const size_t size = dpi_number_bytes((dpi_number_type)type);
-    pair runs = pair_of(_i / 4 ? TWO_BUFFERS : THREE_TAPS, (dpi_range){0, 5600});
+    const dpamp_type type = _i % 2 ? DPAMP_FLOAT32 : DPAMP_FLOAT64;
+    const size_t size = bytes_of(type);
+    pair runs = pair_of(_i / 2 ? TWO_BUFFERS : THREE_TAPS, (dpi_range){0, 5600});
     begin_steps(runs);
-    tensor sound = tensor_of((dpi_range){0, 5000}, DPAMP_FLOAT32);
+    tensor sound = tensor_from((dpi_range){0, 5000}, dpamp_run_sum_type(runs.run), DPAMP_FLOAT32);
     tensor spoilt = tensor_of((dpi_range){5000, 600}, type);
     static const double faults[] = {INFINITY, -INFINITY, NAN};
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
@@ -193,6 +238,11 @@ START_TEST(each_coordinate_is_released_once_a_step) {
     ASSERT_FAILS(release_two(runs, values, 29, 20), DPAMP_OUT_OF_ORDER, "index 29");
     ASSERT_FAILS(release_two(runs, values, 30, 19), DPAMP_INVALID, "overlap");
     ASSERT_FAILS(release_two(runs, values, 30, 0), DPAMP_INVALID, "overlap");
+    for (int shift = 0; shift < 2; shift++) {
+        ASSERT_OK(dpamp_cuda_queue_sums(runs.cuda, 10, 20, DPAMP_FLOAT32, values, DPAMP_FLOAT16,
+                                        (float *)values + shift));
+        ASSERT_FAILS(dpamp_cuda_release(runs.cuda, NULL), DPAMP_INVALID, "apart from its sums");
+    }
     queue(runs, &sums);
     dpamp_cuda_clear(runs.cuda);
     ASSERT_OK(dpamp_cuda_release(runs.cuda, NULL));
@@ -224,7 +274,20 @@ START_TEST(bad_arrays_are_refused_by_name) {
     ck_assert_str_eq(dpamp_error_argument(), "values");
     ASSERT_FAILS(dpamp_cuda_queue(cuda, 0, 9, DPAMP_FLOAT32, values + 2), DPAMP_INVALID, "aligned");
     ASSERT_FAILS(dpamp_cuda_queue(cuda, 0, 9, DPAMP_FLOAT32, NULL), DPAMP_INVALID, "NULL");
-    ASSERT_FAILS(dpamp_cuda_queue(cuda, 0, 9, 4, values), DPAMP_INVALID, "type is 4");
+    ASSERT_FAILS(dpamp_cuda_queue(cuda, 0, 9, 9, values), DPAMP_INVALID, "type is 9");
+    ASSERT_FAILS(dpamp_cuda_queue(cuda, 0, 9, DPAMP_INT32, values), DPAMP_INVALID, "type is");
+    ASSERT_FAILS(dpamp_cuda_queue(cuda, 0, 9, DPAMP_BFLOAT16, values), DPAMP_UNSUPPORTED,
+                 "16 bits");
+    const dpamp_type whole = dpamp_run_sum_type(runs.run);
+    ASSERT_FAILS(dpamp_cuda_queue_sums(cuda, 0, 9, DPAMP_FLOAT16, values, DPAMP_FLOAT16, values),
+                 DPAMP_UNSUPPORTED, "16 bits");
+    ASSERT_FAILS(dpamp_cuda_queue_sums(cuda, 0, 9, DPAMP_INT32 + DPAMP_INT64 - whole, values,
+                                       DPAMP_FLOAT32, values),
+                 DPAMP_INVALID, "sums_type");
+    ASSERT_FAILS(dpamp_cuda_queue_sums(cuda, 0, 9, whole, values, DPAMP_FLOAT32, sums.expected),
+                 DPAMP_INVALID, "update is not in");
+    ASSERT_FAILS(dpamp_cuda_queue_sums(cuda, 0, 9, whole, NULL, DPAMP_FLOAT32, values),
+                 DPAMP_INVALID, "sums must not be NULL");
     ASSERT_FAILS(dpamp_cuda_queue(cuda, 1, UINT64_MAX, DPAMP_FLOAT32, values), DPAMP_INVALID,
                  "slice's coordinates");
     ASSERT_FAILS(dpamp_cuda_queue_tensor(cuda, 1, DPAMP_FLOAT32, values), DPAMP_INVALID, "tensor");
@@ -260,7 +323,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, updates_are_rounded_alike_at_both_ends_of_each_type, 0, 4);
     tcase_add_test(tests, a_changing_sigma_and_an_adaptive_clip_are_followed);
     tcase_add_test(tests, the_state_moves_within_a_step_through_a_checkpoint_and_back);
-    tcase_add_loop_test(tests, sums_that_are_not_finite_are_refused_with_nothing_lost, 0, 8);
+    tcase_add_loop_test(tests, each_draw_takes_the_key_of_its_step_after_a_resume_with_a_fresh_key,
+                        0, 4);
+    tcase_add_loop_test(tests, sums_that_are_not_finite_are_refused_with_nothing_lost, 0, 4);
     tcase_add_test(tests, each_coordinate_is_released_once_a_step);
     tcase_add_test(tests, bad_arrays_are_refused_by_name);
     tcase_add_loop_test(tests, bands_and_the_float_release_are_refused, 0, 2);

@@ -7,7 +7,7 @@ typedef struct shape {
     uint64_t leading_dimension;
 } shape;
 
-/* The later ones need several shares of a row, the most shares, and several turns of rows. */
+/* The later ones need several chunks of a row, and several blocks of rows. */
 static const shape shapes[] = {{1, 1, 1},         {5, 257, 300},       {3, 0, 7},
                                {4, 20011, 20011}, {2, 270001, 270003}, {1030, 3, 4}};
 
@@ -50,10 +50,16 @@ START_TEST(squared_norms_neither_overflow_nor_vanish) {
     shape size = rows.shape;
     static double norms[2000];
     dpi_memory found = on_device(norms, size.count * sizeof *norms);
-    ASSERT_OK(dpamp_cuda_squared_norms(runs.cuda, size.count, size.columns, rows.type,
-                                       rows.memory.start, size.leading_dimension, found.start,
-                                       NULL));
-    copy_now(norms, found.start, found.bytes);
+    /* With little room, the chunks of a row and the rows take several turns, to the same bits. */
+    static double in_turns[COUNT_OF(norms)];
+    const size_t room = runs.cuda->chunk_totals.bytes;
+    for (int is_roomy = 0; is_roomy < 2; is_roomy++) {
+        runs.cuda->chunk_totals.bytes = is_roomy ? room : 11 * sizeof(double);
+        ASSERT_OK(dpamp_cuda_squared_norms(runs.cuda, size.count, size.columns, rows.type,
+                                           rows.memory.start, size.leading_dimension, found.start,
+                                           NULL));
+        copy_now(is_roomy ? norms : in_turns, found.start, found.bytes);
+    }
     for (uint64_t row = 0; row < size.count; row++) {
         long double squares = 0;
         for (uint64_t column = 0; column < size.columns; column++) {
@@ -63,6 +69,7 @@ START_TEST(squared_norms_neither_overflow_nor_vanish) {
         if (row == 3) {
             ck_assert(!isfinite(norms[row]));
         } else {
+            ck_assert_double_eq(norms[row], in_turns[row]);
             ASSERT_BETWEEN(norms[row], squares * (1 - 1e-14), squares * (1 + 1e-14));
         }
     }
@@ -99,7 +106,7 @@ START_TEST(weighted_rows_are_added_in_double_and_a_zero_factor_leaves_one_out) {
         }
     }
     dpi_store_numbers_baseline(sum_type, sum, size.columns + 1, false, numbers);
-    expect_on_device(&(tensor){.bytes = total.bytes, .expected = numbers, .memory = total});
+    expect_on_device(&(tensor){.bytes = total.bytes, .expected = (char *)numbers, .memory = total});
     free(numbers);
     dpi_memory_free(device, &weights);
     dpi_memory_free(device, &total);
@@ -141,6 +148,16 @@ START_TEST(bad_rows_are_refused_by_name) {
     ASSERT_FAILS(
         dpamp_cuda_add_weighted_rows(cuda, 2, 4, single, rows, 4, apart, single, rows, NULL),
         DPAMP_INVALID, "overlaps rows");
+    const float *floats = (const float *)apart;
+    ASSERT_FAILS(dpamp_cuda_add_whole_rows(NULL, 2, 4, single, rows, 4, floats, apart + 8, NULL),
+                 DPAMP_INVALID, "cuda must not be NULL");
+    ASSERT_FAILS(dpamp_cuda_add_whole_rows(cuda, 2, 4, single, rows, 4, NULL, apart + 8, NULL),
+                 DPAMP_INVALID, "factors must not be NULL");
+    ASSERT_FAILS(dpamp_cuda_add_whole_rows(cuda, 2, 4, single, rows, 4, floats, host, NULL),
+                 DPAMP_INVALID, "sum is not in");
+    ASSERT_FAILS(
+        dpamp_cuda_add_whole_rows(cuda, 2, 4, DPAMP_INT32, rows, 4, floats, apart + 8, NULL),
+        DPAMP_INVALID, "type is");
     dpi_memory_free(device, &memory);
     free_pair(runs);
 }

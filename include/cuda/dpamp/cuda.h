@@ -1,5 +1,5 @@
 /** @file
- * libdpamp-cuda: a run's exact release on an NVIDIA GPU, in place, with the bits of the
+ * libdpamp-cuda: a run's clipped sums and exact release on an NVIDIA GPU, with the bits of the
  * processor's.
  *
  * In each step the host queues its tensors of clipped sums, and then releases them all at once. The
@@ -34,8 +34,15 @@ DPAMP_API dpamp_status dpamp_cuda_create(dpamp_run *run, uint64_t device, dpamp_
  */
 DPAMP_API void dpamp_cuda_free(dpamp_cuda *cuda);
 
-/** Queues the sums of the `count` coordinates from index `first` of the whole model. `values` may
- * be NULL if `count` is 0. Nothing is read or written until dpamp_cuda_release(). */
+/** Queues the sums of the `count` coordinates from index `first` of the whole model, and the array
+ * for their update. The types are as for dpamp_run_release(): the sums are whole numbers of
+ * dpamp_run_sum_type(), floats or doubles. `update` may be `sums` if the two types have one size.
+ * Both may be NULL if `count` is 0. Nothing is read or written until dpamp_cuda_release(). */
+DPAMP_API dpamp_status dpamp_cuda_queue_sums(dpamp_cuda *cuda, uint64_t first, uint64_t count,
+                                             dpamp_type sums_type, const void *sums,
+                                             dpamp_type update_type, void *update);
+
+/** As dpamp_cuda_queue_sums(), for sums in floats or doubles whose update takes their place. */
 DPAMP_API dpamp_status dpamp_cuda_queue(dpamp_cuda *cuda, uint64_t first, uint64_t count,
                                         dpamp_type type, void *values);
 
@@ -46,7 +53,7 @@ DPAMP_API dpamp_status dpamp_cuda_queue_tensor(dpamp_cuda *cuda, uint64_t tensor
 /** Empties the queue, and releases nothing. */
 DPAMP_API void dpamp_cuda_clear(dpamp_cuda *cuda);
 
-/** Replaces the queued sums by their updates, as dpamp_run_release() would, after the work that is
+/** Writes the updates of the queued sums, as dpamp_run_release() would, after the work that is
  * already on the stream. It waits for the stream, so the updates are ready when it returns. The
  * queue is then empty, whatever the status.
  *
@@ -57,8 +64,8 @@ DPAMP_API dpamp_status dpamp_cuda_release(dpamp_cuda *cuda, dpamp_cuda_stream st
 
 /** Writes the squared L2 norm of each of `count` rows of `columns` numbers. Row i starts
  * `i * leading_dimension` numbers into `rows`, whose type is not ::DPAMP_FLOAT64. The squares are
- * exact and are added in double precision, in a fixed order. The square roots suit
- * dpamp_run_tensor_factors(). A row that holds NaN or infinity has a norm that is not finite.
+ * exact and are added in double precision, in the processor's order. The square roots suit
+ * dpamp_run_whole_factors(). A row that holds NaN or infinity has a norm that is not finite.
  *
  * It does not wait. Calls on different streams must not run at the same time. */
 DPAMP_API dpamp_status dpamp_cuda_squared_norms(dpamp_cuda *cuda, uint64_t count, uint64_t columns,
@@ -66,7 +73,18 @@ DPAMP_API dpamp_status dpamp_cuda_squared_norms(dpamp_cuda *cuda, uint64_t count
                                                 uint64_t leading_dimension, double *squared_norms,
                                                 dpamp_cuda_stream stream);
 
-/** Adds each row times its factor to the `columns` numbers of `sum`, whose type is ::DPAMP_FLOAT32
+/** Adds each row times its factor, truncated toward zero, to the `columns` whole numbers of `sum`,
+ * whose type is dpamp_run_sum_type(). `factors` holds those of dpamp_run_whole_factors() for this
+ * tensor. With the norms of dpamp_cuda_squared_norms(), the sum has the bits that the run's own
+ * would have. A row whose factor is 0 is left out, whatever it holds. `sum` must not overlap the
+ * rest. It does not wait. */
+DPAMP_API dpamp_status dpamp_cuda_add_whole_rows(dpamp_cuda *cuda, uint64_t count, uint64_t columns,
+                                                 dpamp_type type, const void *rows,
+                                                 uint64_t leading_dimension, const float *factors,
+                                                 void *sum, dpamp_cuda_stream stream);
+
+/** For a host that sums in floating point, with the factors of dpamp_run_tensor_factors().
+ * Adds each row times its factor to the `columns` numbers of `sum`, whose type is ::DPAMP_FLOAT32
  * or ::DPAMP_FLOAT64. It works in double precision, and rounds to that type once. A row whose
  * factor is 0 is left out, whatever it holds. `sum` must not overlap the rest. It does not wait. */
 DPAMP_API dpamp_status dpamp_cuda_add_weighted_rows(dpamp_cuda *cuda, uint64_t count,
