@@ -28,7 +28,7 @@ static dpamp_plan *plan_dp_sgd(const settings *flags) {
 }
 
 /* These taps suit about 1,000 steps, and a shorter run drops those that reach too far back.
- * `dpamp optimize --state-bytes 0` finds the best for any run. */
+ * `dpamp optimize` finds the best for any run. */
 static dpamp_plan *plan_taps(const settings *flags) {
     const uint64_t lags[] = {1, 6, 30};
     const double weights[] = {0.57, 0.21, 0.09};
@@ -98,8 +98,11 @@ int main(int argc, char **argv) {
     } else {
         printf("DP-SGD:\n");
         train(plan_dp_sgd(&flags), flags.learning_rate, &flags, &data, &test);
-        printf("\nTaps, whose noise cancels, at twice the learning rate:\n");
-        train(plan_taps(&flags), 2 * flags.learning_rate, &flags, &data, &test);
+        dpamp_plan *taps = plan_taps(&flags);
+        double factor = 1;
+        check(dpamp_plan_learning_rate_factors(NULL, taps, &factor, NULL));
+        printf("\nTaps, whose noise cancels, at %g times the learning rate:\n", factor);
+        train(taps, factor * flags.learning_rate, &flags, &data, &test);
     }
     free_pictures(&test);
     free_pictures(&data);

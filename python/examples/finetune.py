@@ -159,7 +159,8 @@ class Experiment:
         def accuracy(rate: float) -> float:
             return self.train_apart(method, rate, 0, "validation").accuracy
 
-        rates: list[float] = self.options.learning_rates
+        factor = self.plan.learning_rate_factor_adam if method == "dpamp" else None
+        rates: list[float] = [rate * (factor or 1) for rate in self.options.learning_rates]
         return max(rates, key=accuracy) if len(rates) > 1 else rates[0]
 
 
@@ -173,7 +174,13 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--epsilon", type=float, default=4)
     parser.add_argument("--delta", type=float, default=1e-5)
     parser.add_argument("--lora-rank", type=int, default=4, help="0 trains the top layers whole")
-    parser.add_argument("--learning-rates", type=float, nargs="+", default=[0.01, 0.02, 0.04, 0.08])
+    parser.add_argument(
+        "--learning-rates",
+        type=float,
+        nargs="+",
+        default=[0.005, 0.01, 0.02, 0.04],
+        help="DP-SGD's; the taps multiply them by their plan's factor",
+    )
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--work", type=float, default=0.2, help="the search's budget for work")
     return parser.parse_args()

@@ -50,6 +50,9 @@ class Guide(unittest.TestCase):
     def test_start(self):
         self.follow("start.md")
 
+    def test_plans(self):
+        self.assertGreater(self.follow("plans.md"), 0)
+
     def test_people(self):
         self.assertGreater(self.follow("people.md"), 0)
 

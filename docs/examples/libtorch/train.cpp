@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::int64_t hidden_units = 128;
 constexpr std::uint64_t micro_batch = 256;
-constexpr double first_learning_rate = 11;
+constexpr double dp_sgd_learning_rate = 5.66;
 
 // Its tensors, in the order of parameters(), are each layer's weight and then its bias.
 struct network : torch::nn::Module {
@@ -93,6 +93,9 @@ void train(network &model, const pictures &data, const dpamp_plan *plan) {
     auto run = start_run(plan, data.count, model);
     auto gradients = make(dpamp_gradients_create, run);
     auto release = choose_release(run, model.parameters());
+    double factor = 1;
+    check(dpamp_plan_learning_rate_factors(nullptr, plan, &factor, nullptr));
+    const double first_learning_rate = factor * dp_sgd_learning_rate;
     torch::optim::SGD optimizer(model.parameters(), first_learning_rate);
     auto steps = static_cast<double>(dpamp_plan_steps(plan));
 
