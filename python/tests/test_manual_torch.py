@@ -5,7 +5,7 @@ from pathlib import Path
 import examples
 import pytest
 
-pytestmark = pytest.mark.filterwarnings("ignore:Full backward hook", "ignore:Secure RNG")
+pytestmark = pytest.mark.filterwarnings("ignore:Secure RNG")
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -20,5 +20,5 @@ def test_the_page_on_python(tmp_path, monkeypatch):
 
 def test_the_page_on_pytorch():
     names = examples.run(examples.blocks_of(DOCS / "guide/pytorch.md"))
-    assert names["optimizer"].steps_done == 40
+    assert names["training"].steps_done == names["optimizer"].steps_done == 40
     assert names["optimizer"].ledger().epsilon(1e-5).value <= 4.01

@@ -1,5 +1,8 @@
 """What dpamp.torch computes, beside C and beside sums that are known."""
 
+import contextlib
+import itertools
+
 import pytest
 import torch
 import training
@@ -77,7 +80,7 @@ def test_parameter_groups_are_clip_groups(way):
     assert result.tolist() == pytest.approx([0, 0.6, 0.8], **CLOSE)
 
 
-@pytest.mark.parametrize("way", ["single", "rows"])
+@pytest.mark.parametrize("way", ["single", "rows", "device"])
 @pytest.mark.parametrize("split", [{"submodels": 2}, {"dropout": 0.5}], ids=str)
 def test_the_loss_is_given_the_mask_that_the_run_enforces(way, split):
     plan = every_record(partition=[(1, 0), (1, 1)], **split)
@@ -123,6 +126,26 @@ def test_a_resume_repeats_its_noise_only_if_it_is_told_its_step(way):
     assert (resumed(None) != resumed(None)).float().mean() > 0.9
 
 
+@pytest.mark.parametrize("settings", PLANS, ids=str)
+def test_the_sums_of_a_device_give_the_bits_of_the_library(settings):
+    with updates.as_on_a_device():
+        ours = Job(settings, key=Key.from_seed(7)).train()
+    assert torch.equal(ours, Job(settings, key=Key.from_seed(7)).train())
+
+
+@pytest.mark.parametrize("way", ["single", "layers"])
+def test_the_loss_is_clamped_and_has_noise(way):
+    model = nn.Linear(1, 1, bias=False)
+    nn.init.ones_(model.weight)
+    data, optimizer = torch.tensor([[0.5], [1], [100]]), torch.optim.SGD(model.parameters(), lr=0)
+    plan = every_record(steps=2, loss_bound=2, divisor=3)
+    run = dpamp.torch.Training(model, optimizer, data, plan, total, way=way, key=Key.from_seed(1))
+    assert run.loss is None
+    first, second = (run.loss for _ in run)
+    assert first != second
+    assert [first, second] == pytest.approx([3.5 / 3] * 2, abs=0.03)  # Four deviations.
+
+
 def test_backward_leaves_the_step_to_the_host():
     job, same = Job(PLANS[2], key=Key.from_seed(7)), Job(PLANS[2], key=Key.from_seed(7))
     before = job.model[0].weight.clone()
@@ -138,6 +161,23 @@ def test_backward_leaves_the_step_to_the_host():
     assert job.run.is_finished and len(job.run) == 8 and list(job.run) == []
     with pytest.raises(dpamp.OutOfOrderError):
         job.run.backward()
+
+
+@pytest.mark.parametrize("way", ["single", "layers"])
+def test_a_step_that_was_interrupted_goes_on_with_the_same_bits(way):
+    options = {"key": Key.from_seed(7), "micro_batch_size": 4}
+    job, calls = Job(PLANS[1], way, **options), itertools.count(1)
+
+    def interrupt(*_):
+        if next(calls) % 5 == 0:
+            raise KeyboardInterrupt
+
+    job.model.register_forward_pre_hook(interrupt)
+    while not job.run.is_finished:
+        with contextlib.suppress(KeyboardInterrupt):
+            job.train()
+    assert next(calls) > 10
+    assert torch.equal(job.train(), Job(PLANS[1], way, **options).train())
 
 
 def test_epsilon_follows_the_steps():

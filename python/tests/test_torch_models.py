@@ -29,5 +29,5 @@ def test_a_model_beside_a_loop_over_its_records(make, ways):
         whole, without = total(way, case.records[::-1]), total(way, case.records[-2::-1])
         alone = total(way, case.records[-1:])
         assert (whole - clipped.sum(0)).norm() < case.error * clipped.norm(dim=1).sum(), way
-        assert (whole - without - alone).norm() < 1e-12 * clip, way
+        assert torch.equal(whole - without, alone), way
         assert alone.norm() <= clip, way

@@ -59,7 +59,7 @@ def test_a_record_that_draws_more_shifts_no_others_draws_or_places(way):
         whole = clipped_sum(way, model, Augmented([first, *others]), total)
         return whole - clipped_sum(way, model, Augmented([first]), total)
 
-    assert (part_of_others(torch.ones(8)) - part_of_others(torch.ones(5, 8))).norm() < 1e-12
+    assert torch.equal(part_of_others(torch.ones(8)), part_of_others(torch.ones(5, 8)))
 
 
 def test_the_ways_draw_the_same_masks_in_attention_too():

@@ -103,7 +103,17 @@ def test_a_step_in_which_a_weight_changed_is_never_released():
         run.backward()
     with pytest.raises(OutOfOrderError, match="nothing to release"):
         run.release()
+    with pytest.raises(OutOfOrderError, match="cannot go on"):
+        run.backward()
     assert all(each.grad is None for each in run.parameters)
+
+
+@pytest.mark.parametrize("way", ["single", "rows", "layers"])
+@pytest.mark.parametrize("index", [-1, 5])
+def test_an_index_outside_a_table_reaches_no_other_record(way, index):
+    run = started(nn.Embedding(4, 2), data=torch.tensor([[1], [index], [2]]), way=way)
+    with pytest.raises((IndexError, RuntimeError), match="out of (range|bounds)"):
+        run.backward()
 
 
 def test_scratch_keeps_no_record():

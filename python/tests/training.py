@@ -13,7 +13,7 @@ import dpamp.torch
 
 SIZE = {"steps": 8, "records": 31, "sigma": 1}
 PLANS = [
-    {"schedule": "poisson", "rate": 0.05, "clip_quantile": 0.5},
+    {"schedule": "poisson", "rate": 0.05, "clip_quantile": 0.5, "loss_bound": 4},
     {"schedule": "poisson", "rate": 0.3, "dummies": 3, "max_batch": 12, "divisor": "padded-count"},
     {"schedule": "minsep-allocation", "participations": 2, "taps": {1: 0.5}, "separation": 3},
     {"schedule": "balls-in-bins", "participations": 2, "bands": 3, "decay": 0},

@@ -7,9 +7,10 @@ import torch
 
 import dpamp
 import dpamp.torch
-from dpamp.torch import _release
+from dpamp.torch import _release, _sums
 
-WAYS = ["loop", "single", "rows", "layers"]
+WAYS = ["loop", "single", "rows", "layers", "device"]
+"""The last is "rows" with the sums that a device keeps, which also work on the CPU."""
 
 
 def trained(model):
@@ -26,6 +27,10 @@ def every_record(**settings):
     return dpamp.Plan(schedule="poisson", **defaults | settings)
 
 
+def as_on_a_device():
+    return mock.patch.multiple(_sums, library_can_read=lambda _: False, NUMBERS_AT_A_TIME=1000)
+
+
 def update(way, model, records, loss, plan=None, groups=None, **options):
     """Of a copy of the model."""
     model, plan = copy.deepcopy(model), plan or every_record()
@@ -36,6 +41,9 @@ def update(way, model, records, loss, plan=None, groups=None, **options):
         for batch in loader:
             loss(model, batch).backward()
             private.step()
+    elif way == "device":
+        with as_on_a_device():
+            list(dpamp.torch.Training(model, optimizer, records, plan, loss, way="rows", **options))
     else:
         list(dpamp.torch.Training(model, optimizer, records, plan, loss, way=way, **options))
     return flat_gradient(model)
@@ -43,16 +51,22 @@ def update(way, model, records, loss, plan=None, groups=None, **options):
 
 def clipped_sum(*arguments, **options):
     """What `update` hands to the release."""
-    seen, on_cpu = [], _release.on_cpu
+    seen = []
 
-    def watched(run):
-        def release(jobs):
-            seen.extend(sums.double().cpu() * getattr(run, "sum_unit", 1) for _, sums, _ in jobs)
-            on_cpu(run)(jobs)
+    def watched(make):
+        def make_watched(run, *device):
+            release = make(run, *device)
 
-        return release
+            def watch(jobs):
+                seen.extend(sums.double().cpu() * run.sum_unit for _, sums, _ in jobs)
+                release(jobs)
 
-    with mock.patch.object(_release, "on_cpu", watched):
+            return watch
+
+        return make_watched
+
+    places = {name: watched(getattr(_release, name)) for name in ["on_cpu", "on_gpu"]}
+    with mock.patch.multiple(_release, **places):
         update(*arguments, **options)
     return torch.cat(seen)
 

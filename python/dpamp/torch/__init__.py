@@ -14,7 +14,8 @@ from ..errors import InvalidError, UnsupportedError
 from ..plan import Plan
 from . import _model
 from ._loader import Loader
-from ._mechanism import Mechanism, TrainingOptions, splits_the_model
+from ._masks import splits_the_model
+from ._mechanism import Mechanism, TrainingOptions
 from ._optimizer import PrivateOptimizer
 from ._records import Collate, Records
 from ._training import Training
@@ -50,8 +51,8 @@ def make_private(
     if loss_reduction not in ("mean", "sum"):
         raise InvalidError(f"loss_reduction is {loss_reduction!r}, but must be mean or sum")
     keywords = given(options, TrainingOptions)
-    records = Records(dataset, collate_fn, dummy, num_workers)
     trained = _model.Model(model, optimizer)
+    records = Records(dataset, collate_fn, dummy, num_workers, trained.generators)
     mechanism = Mechanism(trained, dataset, plan, keywords)
     loader = Loader(trained, records, mechanism)
     return model, PrivateOptimizer(trained, mechanism, loader), loader

@@ -1,8 +1,10 @@
 """Names a data set in its order, so that a resumed run can refuse another order."""
 
+import dataclasses
 import hashlib
 import math
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,6 @@ import torch
 from torch.utils.data import TensorDataset
 
 from ._generators import Generators
-from ._trees import leaves
 
 # Checkpoints keep the fingerprint, so a change of these would refuse every saved run.
 MOST_IN_MEMORY = 2**16, 2**28  # Records, and bytes.
@@ -18,26 +19,34 @@ MOST_READ = 2**12, 2**24
 READ_TWICE = 64
 
 
-def _bytes_of(leaf: Any) -> bytes | memoryview:
-    if isinstance(leaf, torch.Tensor):
-        dense = leaf.detach().cpu().to_dense().resolve_conj()
+def _parts(value: Any) -> dict[Any, Any] | None:
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, list | tuple):
+        is_plain = len(value) > 16 and set(map(type, value)) <= {int, float}
+        return None if is_plain else dict(enumerate(value))
+    return dict(value) if isinstance(value, Mapping) else None
+
+
+def _bytes_of(value: Any) -> bytes | memoryview:
+    if isinstance(value, torch.Tensor):
+        dense = value.detach().cpu().to_dense().resolve_conj()
         return dense.reshape(-1).contiguous().view(torch.uint8).numpy().data
-    if isinstance(leaf, str | bytes | int | float):
-        return repr(leaf).encode()
-    if hasattr(leaf, "__array__") or hasattr(leaf, "__array_interface__"):
-        array = np.asarray(leaf)
-        return b"" if array.dtype.hasobject else array.tobytes()
+    if (parts := _parts(value)) is not None:
+        return b",".join(each for each in map(_bytes_of, parts.values()) if each)
+    if isinstance(value, str | bytes | int | float | list | tuple):
+        return repr(value).encode()
+    if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
+        array = np.asarray(value)
+        return _bytes_of(array.tolist()) if array.dtype.hasobject else array.tobytes()
     return b""  # Its text may hold an address.
 
 
-def _fields(dataset: Any, index: int, is_random: bool) -> dict[str, bytes]:
-    """The record's bytes under each of its top keys."""
+def _fields(dataset: Any, index: int, is_random: bool) -> dict[str, bytes | memoryview]:
     if is_random:
         Generators().seed(index)
-    parts: dict[str, list[Any]] = {}
-    for path, leaf in leaves(dataset[index]):
-        parts.setdefault(repr(path[1:2]), []).append(_bytes_of(leaf))
-    return {name: b"".join(each) for name, each in parts.items()}
+    record = dataset[index]
+    return {str(key): _bytes_of(part) for key, part in (_parts(record) or {"": record}).items()}
 
 
 def _of_tensors(columns: Any) -> bytes:

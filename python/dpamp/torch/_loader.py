@@ -85,7 +85,7 @@ class Loader:
         self._total.add(gradients, float(self._step.weights[self._slot, self._example]))
         self._example = (self._example + 1) % len(self._batches)
         if self._example == 0:
-            self._mechanism.add([self._slot], self._total.gradients, [0])
+            self._mechanism.add(self._step, [self._slot], self._total.gradients, [0])
             del self._total
             self._slot += 1
         if self._slot == len(self._step.examples):

@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from .. import DUMMY
+from .. import DUMMY, _c
 from .._keywords import Keywords
-from ..errors import InvalidError, OutOfOrderError
+from ..errors import InvalidError, OutOfOrderError, UnsupportedError
 from ..key import Key
 from ..ledger import Ledger
 from ..plan import Plan
@@ -22,6 +22,7 @@ from ..run import Checkpoint, Run
 from . import _release, _sums
 from ._fingerprint import fingerprint
 from ._gradients import Gradient
+from ._masks import mask_of
 from ._model import Model
 from ._ranks import Ranks
 from ._records import Request
@@ -51,22 +52,19 @@ class Step:
     examples: NDArray[np.int64]
     weights: NDArray[np.float64]
     seeds: list[int]
+    is_added: NDArray[np.bool_]
 
     def mask(self, slot: int) -> NDArray[np.bool_]:
-        """Whether the slot trains each submodel, or keeps each dropout unit."""
-        plan = self.run.plan
         if slot >= self.count:
-            return np.ones(plan.parts, np.bool_)
-        if plan.keep_probability is not None:
-            return self.run.dropout_mask(slot)
-        return np.equal(np.arange(plan.parts), self.run.submodel(slot))
+            return np.ones(self.run.plan.parts, np.bool_)
+        return mask_of(self.run, slot)
+
+    def waiting(self) -> list[int]:
+        return list(np.flatnonzero(~self.is_added).tolist())
 
     def requests(self) -> list[Request]:
-        return list(zip(self.examples.tolist(), self.seeds, strict=True))
-
-
-def splits_the_model(plan: Plan) -> bool:
-    return plan.parts > 1 or plan.keep_probability is not None
+        """Of the slots that are waiting."""
+        return [(self.examples[slot].tolist(), self.seeds[slot]) for slot in self.waiting()]
 
 
 def _clip_groups(plan: Plan, optimizer: torch.optim.Optimizer) -> list[int] | None:
@@ -98,10 +96,9 @@ class Mechanism:
                 stacklevel=3,
             )
         self._model = model
-        self._sizes = [parameter.numel() for parameter in model.parameters]
+        self._sizes = model.sizes
         self._records = len(dataset)
         self.ranks = ranks = Ranks(model)
-        self._pieces = ranks.pieces(self._sizes)
         self._options: dict[str, Any] = {"threads": torch.get_num_threads(), **options}
         self._options["groups"] = _clip_groups(plan, model.optimizer)
         if not options.keys() & {"record_ids", "data_fingerprint"}:
@@ -129,8 +126,17 @@ class Mechanism:
 
     def _adopt(self, run: Run, warns: bool) -> None:
         self.run = run
-        self._sums = _sums.LibrarySums(run, self._sizes, self.ranks)
+        self._has_loss = run.plan.setting("loss_bound") is not None
+        kind = _sums.LibrarySums if _sums.library_can_read(self._model) else _sums.DeviceSums
+        self._sums = kind(run, self._model, self.ranks)
         self._release = _release.on_cpu(run)
+        if self._model.device.type != "cpu":
+            try:
+                self._release = _release.on_gpu(run, self._model.device)
+            except UnsupportedError as reason:
+                if warns:
+                    cost = "the noise is added on the CPU, so each step copies a sum there and back"
+                    warnings.warn(f"{cost}: {reason}", stacklevel=4)
 
     def begin_step(self, least_slots: int = 0) -> Step:
         self._model.check()
@@ -147,32 +153,39 @@ class Mechanism:
             filling = (0, least_slots - len(slots)), (0, 0)
             examples = np.pad(examples, filling, constant_values=DUMMY)
             weights = np.pad(weights, filling)
-        self._count = len(slots)
         seeds = self.run.slot_seeds(0, len(slots)).tolist() + [1] * (len(examples) - len(slots))
-        return Step(self.run, len(slots), examples, weights, seeds)
+        return Step(self.run, len(slots), examples, weights, seeds, np.zeros(len(seeds), np.bool_))
 
-    def add(self, slots: Sequence[int], gradients: Sequence[Gradient], losses: ArrayLike) -> None:
+    def add(
+        self, step: Step, slots: Sequence[int], gradients: Sequence[Gradient], losses: ArrayLike
+    ) -> None:
         """Adds the first records of one pass. `slots` are theirs, in rising order."""
         used = np.asarray(slots)
-        used = used[used < self._count]
+        step.is_added[used] = True
+        used = used[used < step.count]
         edges = [0, *(np.flatnonzero(np.diff(used) != 1) + 1).tolist(), len(used)]
         for start, stop in itertools.pairwise(edges):
             span = range(used[start], used[stop - 1] + 1) if stop else range(0)
             self._sums.add(span, [each[start:stop] for each in gradients])
+            if self._has_loss and span:
+                values = np.array(losses, np.float64)[start:stop]
+                _c.run_accumulate_losses(self.run._handle, span.start, len(span), values)
 
     def release(self) -> None:
         """Puts the private update in each parameter's `grad`."""
         run, ranks, model = self.run, self.ranks, self._model
         if run.plan.clip_quantile is not None:
             run.release_clip_vote(sum(ranks.gather(run.clip_vote())))
-        own = [piece for piece in self._pieces if piece.owner == ranks.rank]
+        if self._has_loss:
+            self.loss = run.release_loss(sum(ranks.gather(run.loss_sum())))
+        own = ranks.own_pieces
         updates = [
             torch.empty(each.size, dtype=model.parameters[each.tensor].dtype, device=model.device)
             for each in own
         ]
         firsts = [piece.first for piece in own]
-        self._release(list(zip(firsts, self._sums.totals(self._pieces), updates, strict=True)))
-        for tensor, pieces in itertools.groupby(self._pieces, lambda piece: piece.tensor):
+        self._release(list(zip(firsts, self._sums.totals(), updates, strict=True)))
+        for tensor, pieces in itertools.groupby(ranks.pieces, lambda piece: piece.tensor):
             parts, dtype = [], model.parameters[tensor].dtype
             for piece in pieces:
                 if piece.owner == ranks.rank:

@@ -74,7 +74,9 @@ class Model:
         self._holders = self._unsharded_parameters() if self.sharded else self.parameters
         if any(hasattr(each, "device_mesh") for each in self._holders):
             raise UnsupportedError("tensor parallelism splits a record's gradient: use fully_shard")
-        self.device = self._holders[0].device
+        self.sizes = [each.numel() for each in self.parameters]
+        self.devices = [each.device for each in self._holders]
+        self.device = self.devices[0]
         self.generators = Generators([self.device, *(each.device for each in model.parameters())])
 
     def processes(self) -> int:

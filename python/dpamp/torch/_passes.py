@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..errors import InvalidError, UnsupportedError
-from . import _ways
+from ..errors import InvalidError, OutOfOrderError, UnsupportedError
+from . import _sums, _ways
 from ._gradients import Gradient, SlotGradient
-from ._mechanism import Mechanism, Step, splits_the_model
+from ._masks import splits_the_model
+from ._mechanism import Mechanism, Step
 from ._model import Model
 from ._records import Records
 from ._snapshot import Snapshot
@@ -69,7 +70,7 @@ class Passes:
         self._wanted, self._lanes = way, lanes
         self._plan = plan = mechanism.run.plan
         self._is_split = splits_the_model(plan)
-        can_keep = model.device.type == "cpu" and not self._is_split
+        can_keep = _sums.library_can_read(model) and not self._is_split
         if way == "layers" and not can_keep:
             raise UnsupportedError("the way layers needs the CPU, and a plan with no model split")
         self._keeps: KeepsFactors = _ways.never
@@ -77,6 +78,7 @@ class Passes:
             self._keeps = _ways.always if way == "layers" else _ways.where_cheaper
         self._modes: list[bool] = []
         self._ways: dict[Any, Way] = {}
+        self.unfinished: Step | None = None
 
     @contextlib.contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -103,7 +105,9 @@ class Passes:
             way = self._way_of(slot, _shapes_of(slot))
             gradients = self._alone(slot, 1)[1]
         if not any(each.tensors() for each in gradients):
-            raise InvalidError("the loss depends on no trained parameter", "loss")
+            raise InvalidError(
+                "the loss of the stand-in record depends on no trained parameter", "loss"
+            )
         return way
 
     def _slot(self, batches: list[Any], weights: Any, mask: Any) -> Slot:
@@ -228,14 +232,14 @@ class Passes:
                 if self._way_of(like, shapes).records > 1:
                     raise
             else:
-                self._mechanism.add(slots, gradients, losses.double().cpu().numpy())
+                self._mechanism.add(step, slots, gradients, losses.double().cpu().numpy())
                 return
         for lane, number in enumerate(slots):
             self._add_alone(step, _filled(like, [each[lane].clone() for each in stacked]), number)
 
     def _add_alone(self, step: Step, slot: Slot, number: int) -> None:
         loss, gradients = self._alone(slot, step.seeds[number])
-        self._mechanism.add([number], gradients, [loss])
+        self._mechanism.add(step, [number], gradients, [loss])
 
     def _add_from_tensors(self, step: Step) -> bool:
         """Reads each pass's records at once, if the data set is tensors and they go together."""
@@ -246,10 +250,11 @@ class Passes:
         lanes = self._way_of(like, _shapes_of(like)).records
         if lanes == 1 or len(records.dataset) == 0:
             return False
-        indices = torch.from_numpy(np.pad(step.examples[:, 0], (0, -step.count % lanes)))
-        for first in range(0, step.count, lanes):
+        waiting = step.waiting()
+        indices = torch.from_numpy(np.pad(step.examples[waiting, 0], (0, -len(waiting) % lanes)))
+        for first in range(0, len(waiting), lanes):
             stacked = records.stacked(indices[first : first + lanes])
-            slots = range(first, min(first + lanes, step.count))
+            slots = waiting[first : first + lanes]
             self._add_together(step, like, slots, [each.to(self._model.device) for each in stacked])
         return True
 
@@ -263,7 +268,9 @@ class Passes:
             stacked = [torch.stack(column) for column in zip(*rows, strict=True)]
             self._add_together(step, group[min(group)], list(group), stacked)
 
-        for number, batches in enumerate(self._records.read(step.requests())):
+        for number, batches in zip(
+            step.waiting(), self._records.read(step.requests()), strict=True
+        ):
             mask = step.mask(number) if self._is_split else None
             slot = self._slot(batches, step.weights[number], mask)
             shapes = _shapes_of(slot)
@@ -278,7 +285,10 @@ class Passes:
             flush(shapes)
 
     def accumulate(self) -> None:
-        step = self._mechanism.begin_step()
+        if self._snapshot.has_refused:
+            raise OutOfOrderError("a pass changed the model, so the run cannot go on")
+        step = self.unfinished = self.unfinished or self._mechanism.begin_step()
         with self._guarded():
             if not self._add_from_tensors(step):
                 self._add_from_records(step)
+        self.unfinished = None

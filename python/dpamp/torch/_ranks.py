@@ -37,12 +37,14 @@ class Ranks:
                 "the model is not shared by all processes, so several runs would each spend the "
                 "whole budget: first wrap it in DistributedDataParallel, or call fully_shard"
             )
+        self.pieces = self._cut(model.sizes)
+        self.own_pieces = [piece for piece in self.pieces if piece.owner == self.rank]
 
     def share_of(self, total: int, rank: int | None = None) -> range:
         rank = self.rank if rank is None else rank
         return range(total * rank // self.count, total * (rank + 1) // self.count)
 
-    def pieces(self, sizes: Sequence[int]) -> list[Piece]:
+    def _cut(self, sizes: Sequence[int]) -> list[Piece]:
         """They follow the tensors, so the noise is the same for any number of ranks."""
         shares = [self.share_of(sum(sizes), rank) for rank in range(self.count)]
         pieces, offset = [], 0
@@ -73,6 +75,12 @@ class Ranks:
         """The owner's `values` become the total over the ranks, and the others' are undefined."""
         if self.count > 1:
             distributed.reduce(values, owner)
+
+    def owned_totals(self, sums: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+        """From this rank's sums of all pieces, the totals of those that it owns."""
+        for piece, part in zip(self.pieces, sums, strict=True):
+            self.add_up(part, piece.owner)
+        return [s for piece, s in zip(self.pieces, sums, strict=True) if piece.owner == self.rank]
 
     def broadcast(self, values: torch.Tensor, owner: int) -> None:
         if self.count > 1:

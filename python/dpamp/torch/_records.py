@@ -18,12 +18,16 @@ Request: TypeAlias = tuple[Sequence[int], int]
 
 
 class _Slots(Dataset[list[Any]]):
-    def __init__(self, dataset: Any, collate: Collate, stand_in: Any) -> None:
+    def __init__(
+        self, dataset: Any, collate: Collate, stand_in: Any, generators: Generators
+    ) -> None:
         self._dataset, self._collate, self._stand_in = dataset, collate, stand_in
+        self._generators = generators
 
     def __getitem__(self, request: Request) -> list[Any]:
         examples, seed = request
-        Generators().seed(seed - 1)
+        is_worker = torch.utils.data.get_worker_info() is not None
+        (Generators() if is_worker else self._generators).seed(seed - 1)
         records = [
             copy.deepcopy(self._stand_in) if index == DUMMY else self._dataset[index]
             for index in examples
@@ -38,7 +42,9 @@ def _unchanged(batches: Any) -> Any:
 class Records:
     """A data set, and the record that stands in for dummies."""
 
-    def __init__(self, dataset: Any, collate: Collate, dummy: Any, workers: int) -> None:
+    def __init__(
+        self, dataset: Any, collate: Collate, dummy: Any, workers: int, generators: Generators
+    ) -> None:
         if isinstance(dataset, DataLoader | IterableDataset) or not hasattr(dataset, "__len__"):
             raise TypeError(
                 "the run draws the batches, so it needs a data set that is read by index"
@@ -53,8 +59,10 @@ class Records:
             torch.Tensor,
             TensorDataset,
         )
-        with Generators().borrowed():
-            self._slots = _Slots(dataset, collate, dataset[0] if dummy is None else dummy)
+        self._generators = generators
+        with generators.borrowed():
+            stand_in = dataset[0] if dummy is None else dummy
+        self._slots = _Slots(dataset, collate, stand_in, generators)
         self._requests: list[Request] = []
         self._workers = workers and DataLoader(
             self._slots,
@@ -67,7 +75,7 @@ class Records:
         )
 
     def stand_in(self, examples: int) -> list[Any]:
-        with Generators().borrowed():
+        with self._generators.borrowed():
             return self._slots[[DUMMY] * examples, 1]
 
     def read(self, requests: list[Request]) -> Iterator[list[Any]]:

@@ -15,6 +15,8 @@ TYPES = {
     torch.float32: _c.Type.FLOAT32,
     torch.bfloat16: _c.Type.BFLOAT16,
     torch.float16: _c.Type.FLOAT16,
+    torch.int32: _c.Type.INT32,
+    torch.int64: _c.Type.INT64,
 }
 
 Job: TypeAlias = tuple[int, torch.Tensor, torch.Tensor]
@@ -50,7 +52,8 @@ def on_gpu(run: Run, device: torch.device) -> Release:
     handle = cuda.cuda_create(run._handle, device.index)
 
     def release(jobs: Sequence[Job]) -> None:
-        for first, sums, update in jobs:
+        here = [sums.to(device) for _, sums, _ in jobs]  # A model may span several devices.
+        for (first, _, update), sums in zip(jobs, here, strict=True):
             cuda.cuda_queue_sums(handle, first, len(sums), *typed(sums), *typed(update))
         cuda.cuda_release(handle, ctypes.c_void_p(torch.cuda.current_stream(device).cuda_stream))
 

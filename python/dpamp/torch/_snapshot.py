@@ -98,6 +98,7 @@ class Snapshot:
                             if isinstance(leaf, torch.Tensor) and id(leaf) not in marks:
                                 marks[id(leaf)] = _Mark(name, leaf, is_saved)
         self._marks = list(marks.values())
+        self.has_refused = False
 
     def after_pass(self) -> None:
         faults = [name for name, space, key, value in self._places if space.get(key) is not value]
@@ -114,6 +115,7 @@ class Snapshot:
 
     def _refuse(self, names: list[str]) -> None:
         if names:
+            self.has_refused = True
             raise UnsupportedError(
                 f"{names[0]} changed within a step, and so may hold data without noise: change it "
                 "only once the optimizer has stepped, and not by the data"

@@ -24,8 +24,8 @@ KeepsFactors: TypeAlias = Callable[[torch.Tensor, int], bool]
 """Whether a weight's use on so many tokens is kept as factors. A lookup counts as 0 tokens."""
 
 DROPOUTS = {F.dropout, F.dropout1d, F.dropout2d, F.dropout3d, F.alpha_dropout}
-DRAWS = {torch.rand, torch.randn, torch.rand_like, torch.randn_like, torch.bernoulli}
-DRAWS |= {torch.dropout, F.scaled_dot_product_attention}
+ALONE = {torch.rand, torch.randn, torch.rand_like, torch.randn_like, torch.bernoulli}
+ALONE |= {torch.dropout, F.scaled_dot_product_attention, torch.embedding}
 
 
 class _Beneath(torch.autograd.Function):
@@ -97,7 +97,7 @@ class _Pass(TorchFunctionMode):
         if func in DROPOUTS and kwargs["training"] and kwargs["p"] > 0:
             output = self._each_alone(func, args, kwargs | {"inplace": False})
             return args[0].copy_(output) if kwargs["inplace"] else output
-        if func in DRAWS and kwargs.get("generator") is None:
+        if func in ALONE and kwargs.get("generator") is None:
             return self._each_alone(func, args, kwargs)
         return func(*args, **kwargs)
 
@@ -166,13 +166,18 @@ class _Pass(TorchFunctionMode):
     def _embedding(
         self, indices: torch.Tensor, weight: Any, padding_idx: int | None = None, **options: Any
     ) -> Any:
-        index = self._index.get(id(weight))
-        is_plain = options["max_norm"] is None and not options["scale_grad_by_freq"]
-        if index is None or not (is_plain and self._keeps_factors(weight, 0) and indices.numel()):
-            output = F.embedding(indices, self._copy_of(weight), **options)
+        """Never by vmap's own rule, which joins the records' tables into one.
+
+        An index past the end would then reach the next record's gradient, and `padding_idx` would
+        hold for the first record only.
+        """
+        index, table = self._index.get(id(weight)), self._copy_of(weight)
+        if options["max_norm"] is not None or options["scale_grad_by_freq"] or not indices.numel():
+            return self._each_alone(F.embedding, (indices, table, padding_idx), options)
+        if index is None or not self._keeps_factors(weight, 0):
+            output = table.index_select(0, indices.reshape(-1).long()).view(*indices.shape, -1)
             if padding_idx is None:
                 return output
-            # vmap's own rule honours padding_idx for the first record only.
             is_padding = indices[..., None] == padding_idx % len(weight)
             return torch.where(is_padding, output.detach(), output)
 

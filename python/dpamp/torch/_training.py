@@ -77,8 +77,8 @@ class Training(Progress):
         **options: Unpack[TrainingOptions],
     ) -> None:
         keywords = given(options, TrainingOptions)
-        self._records = Records(dataset, collate_fn, dummy, num_workers)
         self._model = Model(model, optimizer)
+        self._records = Records(dataset, collate_fn, dummy, num_workers, self._model.generators)
         self._mechanism = Mechanism(self._model, dataset, plan, keywords)
         self._passes = Passes(
             self._model, self._records, self._mechanism, loss, way, micro_batch_size
@@ -97,8 +97,8 @@ class Training(Progress):
 
     @property
     def is_finished(self) -> bool:
-        """Whether the plan's last step has begun."""
-        return self.steps_done == self.plan.steps
+        """Whether the plan's last step has been accumulated."""
+        return self.steps_done == self.plan.steps and self._passes.unfinished is None
 
     @property
     def loss(self) -> float | None:
@@ -121,7 +121,10 @@ class Training(Progress):
         self.release()
 
     def accumulate(self) -> None:
-        """The first half of `backward`: draws a batch, and clips and adds its gradients."""
+        """The first half of `backward`: draws a batch, and clips and adds its gradients.
+
+        In one process, a call after an exception goes on with the records that were not added.
+        """
         self._is_summed = False
         self._passes.accumulate()
         self._is_summed = True
