@@ -8,8 +8,10 @@
 extern const dpi_setting DPI_SETTINGS[];
 extern const size_t DPI_SETTING_COUNT;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the row
 #define DPI_EACH_SETTING(row)                                                                      \
     for (const dpi_setting *row = DPI_SETTINGS; (row) < DPI_SETTINGS + DPI_SETTING_COUNT; (row)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* NULL for an unknown name. */
 const dpi_setting *dpi_setting_find(const char *name);

@@ -6,7 +6,8 @@
 
 /* So that a lag or a size reads as a whole number. */
 static dpi_json *whole_or_real(double number) {
-    return number == floor(number) ? dpi_json_from_count(number) : dpi_json_from_number(number);
+    bool is_count = number >= 0 && number < 0x1p53 && number == floor(number);
+    return is_count ? dpi_json_from_count((uint64_t)number) : dpi_json_from_number(number);
 }
 
 static dpamp_status put_list(dpi_json *object, const dpi_setting *row, const dpi_value *value) {
@@ -33,8 +34,8 @@ static dpi_json *scalar(const dpi_setting *row, const dpi_value *value) {
     if (row->type == DPI_SWITCH) {
         return dpi_json_from_bool(value->number != 0);
     }
-    bool counts = row->type != DPI_NUMBER && value->number < 0x1p53;
-    return counts ? whole_or_real(value->number) : dpi_json_from_number(value->number);
+    return row->type != DPI_NUMBER ? whole_or_real(value->number)
+                                   : dpi_json_from_number(value->number);
 }
 
 static dpamp_status put_setting(dpi_json *object, const dpi_setting *row, dpi_value value) {

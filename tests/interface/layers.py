@@ -54,10 +54,11 @@ class Layers(unittest.TestCase):
         self.assertEqual(forbidden_includes("query", text), ["noise", "run"])
 
     def test_the_command_and_the_examples_use_only_the_public_headers(self):
-        private = "|".join(ORDER)
+        """The command compiles numerals.c for itself, and settings.c is not installed."""
+        private = "|".join(ORDER).replace("plan", "plan(?!/numerals)")
         for folder in ["tools", "docs/examples"]:
             for path in (ROOT / folder).rglob("*.[ch]*"):
-                if path.suffix in {".c", ".h", ".cpp"}:
+                if path.suffix in {".c", ".h", ".cpp"} and path != ROOT / "tools/settings.c":
                     self.assertNotRegex(path.read_text(), rf'#include "(\.\./|({private})/)', path)
 
     def test_every_call_that_can_fail_sets_the_floating_point_environment(self):

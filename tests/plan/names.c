@@ -2,6 +2,7 @@
 #include "plan/table.h"
 #include "support/runs.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Names and values, with a blank after each. */
@@ -10,7 +11,7 @@ static dpamp_status start(const char *words, dpamp_builder **builder) {
     const char *names[16];
     const char *values[16];
     uint64_t count = 0;
-    strncat(text, words, sizeof text - 1);
+    (void)snprintf(text, sizeof text, "%s", words);
     for (char *rest = text; *rest != '\0'; count++) {
         names[count] = strsep(&rest, " ");
         values[count] = strsep(&rest, " ");

@@ -48,6 +48,8 @@ static const char *const ALLOWED[] = {
     POISSON TAPS("[1, 0.5]"),
     POISSON TAPS("[2, 0.5]"),
     POISSON TAPS("[1, -0.5]"),
+    POISSON TAPS("[1, -1]"),
+    POISSON BUFFERS("[-1, 0.5]"),
     POISSON TAPS("[1, 0.5]") ", 'release': 'float'",
     POISSON TAPS("[1, 0.5]") DUMMIES CUT,
     POISSON BUFFERS("[1, 0.5]"),

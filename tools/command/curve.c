@@ -88,11 +88,7 @@ static void fill_trade_off(const job *work, const dpamp_plan *plan, curve *table
 
 static void report_columns(report out, const curve *table) {
     for (int column = 0; column < 2; column++) {
-        json_object *values = json_object_new_array();
-        report_json(out, table->names[column], values);
-        for (uint64_t i = 0; i < table->points; i++) {
-            append_json(values, json_object_new_double(table->columns[column][i]));
-        }
+        report_detail_list(out, table->names[column], table->columns[column], table->points);
     }
 }
 

@@ -110,7 +110,7 @@ static void run_command(const command *chosen, char *const *words) {
     }
     chosen->run(&work);
     flush_report(work.out);
-    json_object_put(work.out.object);
+    free_report(work.out);
     dpamp_accountant_free(work.accountant);
     dpamp_context_free(context);
 }

@@ -19,12 +19,10 @@ static void report_directions(report out, const dpamp_result *result,
 }
 
 static void report_loose_directions(report out, const dpamp_result *result) {
-    report_json(
-        out, "loose_remove",
-        json_object_new_boolean(dpamp_result_direction_is_loose(result, DPAMP_DIRECTION_REMOVE)));
-    report_json(
-        out, "loose_add",
-        json_object_new_boolean(dpamp_result_direction_is_loose(result, DPAMP_DIRECTION_ADD)));
+    report_detail_truth(out, "loose_remove",
+                        dpamp_result_direction_is_loose(result, DPAMP_DIRECTION_REMOVE));
+    report_detail_truth(out, "loose_add",
+                        dpamp_result_direction_is_loose(result, DPAMP_DIRECTION_ADD));
 }
 
 static void report_run(const job *work, const dpamp_plan *plan) {

@@ -9,6 +9,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     LABEL_COLUMNS = 24
@@ -16,6 +18,10 @@ enum {
 
 report start_report(bool as_json) {
     return (report){as_json ? allocated(json_object_new_object()) : NULL};
+}
+
+void free_report(report out) {
+    json_object_put(out.object);
 }
 
 void flush_report(report out) {
@@ -51,7 +57,7 @@ void report_json(report out, const char *key, json_object *value) {
     }
 }
 
-void report_both(report out, const char *key, json_object *value, const char *text) {
+static void report_both(report out, const char *key, json_object *value, const char *text) {
     report_json(out, key, value);
     if (out.object == NULL) {
         clear_progress();
@@ -111,6 +117,69 @@ void report_detail(report out, const char *key, double number) {
     report_json(out, key, number_to_json(number));
 }
 
+void report_detail_count(report out, const char *key, uint64_t count) {
+    report_json(out, key, json_object_new_int64((int64_t)count));
+}
+
+void report_detail_truth(report out, const char *key, bool truth) {
+    report_json(out, key, json_object_new_boolean(truth));
+}
+
+void report_detail_list(report out, const char *key, const double *numbers, uint64_t count) {
+    json_object *list = allocated(json_object_new_array());
+    for (uint64_t i = 0; i < count; i++) {
+        append_json(list, json_object_new_double(numbers[i]));
+    }
+    report_json(out, key, list);
+}
+
+enum {
+    LONGEST_SHOWN = 4000 /* characters of a list, for a person */
+};
+
+/* A number, or a word that stands for one. */
+static json_object *json_of(const char *text, bool may_be_whole) {
+    char *end = NULL;
+    double number = strtod(text, &end);
+    if (*end != '\0') {
+        return json_object_new_string(text);
+    }
+    bool is_whole = may_be_whole && number == floor(number) && fabs(number) < 0x1p53;
+    return is_whole ? json_object_new_int64((int64_t)number) : json_object_new_double(number);
+}
+
+static json_object *json_of_list(const char *text) {
+    json_object *list = allocated(json_object_new_array());
+    char *copy = allocated(strdup(text));
+    for (char *rest = copy; rest != NULL;) {
+        char *second = strsep(&rest, ",");
+        const char *first = strsep(&second, ":");
+        json_object *item = second != NULL ? json_object_new_array() : json_of(first, false);
+        append_json(list, item);
+        if (second != NULL) {
+            append_json(item, json_of(first, true));
+            append_json(item, json_of(second, true));
+        }
+    }
+    free(copy);
+    return list;
+}
+
+void report_typed(report out, const char *key, const char *type, char *text) {
+    if (strcmp(type, "switch") == 0) {
+        report_both(out, key, json_object_new_boolean(strcmp(text, "true") == 0), text);
+    } else if (strcmp(type, "list") != 0 && strcmp(type, "pairs") != 0) {
+        report_both(out, key, json_of(text, strcmp(type, "count") == 0), text);
+    } else {
+        json_object *list = json_of_list(text);
+        char *comma = strlen(text) > LONGEST_SHOWN ? strchr(text + LONGEST_SHOWN / 20, ',') : NULL;
+        if (comma != NULL) {
+            (void)snprintf(comma, strlen(comma), ",... (--json has them all)");
+        }
+        report_both(out, key, list, text);
+    }
+}
+
 void report_conditions(report out, const dpamp_result *result) {
     if (out.object != NULL || dpamp_result_unit(result) != DPAMP_UNIT_RECORD) {
         report_text(out, "unit", dpamp_unit_name(dpamp_result_unit(result)));
@@ -142,6 +211,6 @@ void report_provenance(report out, const dpamp_result *result) {
         report_json(out, "pilot_estimate",
                     json_object_new_double(dpamp_result_pilot_estimate(result)));
     }
-    report_json(out, "loose", json_object_new_boolean(dpamp_result_is_loose(result)));
+    report_detail_truth(out, "loose", dpamp_result_is_loose(result));
     report_conditions(out, result);
 }

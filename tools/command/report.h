@@ -10,13 +10,11 @@ typedef struct report {
 } report;
 
 report start_report(bool as_json);
+void free_report(report out);
 
 /* Prints and empties the object. Call it before a step that may fail once the answer is known.
  * A fault in writing is left for the end of the program, so that a plan is still saved. */
 void flush_report(report out);
-
-/* `value` is for JSON, and is taken over. `text` is for a person. */
-void report_both(report out, const char *key, json_object *value, const char *text);
 
 void report_text(report out, const char *key, const char *text);
 void report_count(report out, const char *key, uint64_t count);
@@ -27,8 +25,14 @@ void report_number(report out, const char *key, double number);
 void report_bound(report out, const char *key, double bound);
 void report_lower_bound(report out, const char *key, double bound);
 
-/* These two add nothing to a person's lines. The second takes over `value`. */
+/* For what dpamp_plan_setting gives, of a type from dpamp_setting_type. It may cut `text` short. */
+void report_typed(report out, const char *key, const char *type, char *text);
+
+/* These add nothing to a person's lines. The last takes over `value`. */
 void report_detail(report out, const char *key, double number);
+void report_detail_count(report out, const char *key, uint64_t count);
+void report_detail_truth(report out, const char *key, bool truth);
+void report_detail_list(report out, const char *key, const double *numbers, uint64_t count);
 void report_json(report out, const char *key, json_object *value);
 
 /* Takes over `value`. */

@@ -6,66 +6,17 @@
 
 #include <dpamp/optimize.h>
 #include <dpamp/settings.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define CHANCE_OF_A_LARGER_BATCH 1e-3
 
-enum {
-    LONGEST_SHOWN = 4000 /* characters of a list, for a person */
-};
-
-/* A number, or a word that stands for one. */
-static json_object *json_of(const char *text, bool may_be_whole) {
-    char *end = NULL;
-    double number = strtod(text, &end);
-    if (*end != '\0') {
-        return json_object_new_string(text);
-    }
-    bool is_whole = may_be_whole && number == floor(number) && fabs(number) < 0x1p53;
-    return is_whole ? json_object_new_int64((int64_t)number) : json_object_new_double(number);
-}
-
-static json_object *json_of_list(const char *text) {
-    json_object *list = allocated(json_object_new_array());
-    char *copy = allocated(strdup(text));
-    for (char *rest = copy; rest != NULL;) {
-        char *second = strsep(&rest, ",");
-        const char *first = strsep(&second, ":");
-        json_object *item = second != NULL ? json_object_new_array() : json_of(first, false);
-        append_json(list, item);
-        if (second != NULL) {
-            append_json(item, json_of(first, true));
-            append_json(item, json_of(second, true));
-        }
-    }
-    free(copy);
-    return list;
-}
-
-static void report_value(report out, const char *name, char *text) {
-    const char *type = dpamp_setting_type(name);
-    if (strcmp(type, "switch") == 0) {
-        report_both(out, name, json_object_new_boolean(strcmp(text, "true") == 0), text);
-    } else if (strcmp(type, "list") != 0 && strcmp(type, "pairs") != 0) {
-        report_both(out, name, json_of(text, strcmp(type, "count") == 0), text);
-    } else {
-        json_object *list = json_of_list(text);
-        char *comma = strlen(text) > LONGEST_SHOWN ? strchr(text + LONGEST_SHOWN / 20, ',') : NULL;
-        if (comma != NULL) {
-            (void)snprintf(comma, strlen(comma), ",... (--json has them all)");
-        }
-        report_both(out, name, list, text);
-    }
-}
-
 void report_setting(report out, const dpamp_plan *plan, const char *name) {
     char *text = NULL;
     require(dpamp_plan_setting(plan, name, &text));
     if (*text != '\0') {
-        report_value(out, name, text);
+        report_typed(out, name, dpamp_setting_type(name), text);
     }
     dpamp_buffer_free(text);
 }
@@ -76,8 +27,7 @@ void report_strategy(report out, const dpamp_plan *plan) {
     if (dpamp_strategy_bands(strategy) > 0) {
         report_count(out, "bands", dpamp_strategy_bands(strategy));
     } else {
-        report_json(out, "bands",
-                    json_object_new_int64(0)); /* Programs may read it for any plan. */
+        report_detail_count(out, "bands", 0); /* Programs may read it for any plan. */
         report_setting(out, plan, dpamp_strategy_family(strategy));
     }
     report_count(out, "separation", dpamp_plan_separation(plan));
