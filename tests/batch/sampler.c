@@ -116,7 +116,9 @@ END_TEST
 START_TEST(batches_are_the_same_in_every_release) {
     const uint64_t digests[SCHEDULES] = {2036423170, 981277524,  28943729,   1207204735, 88867084,
                                          1613913682, 1879752424, 1033068596, 2042648883, 433630041};
-    dpamp_sampler *sampler = sampler_for(_i, false);
+    sampled_settings settings = settings_for(_i);
+    settings.release = "float"; /* The key depends on the hash, which covers the release. */
+    dpamp_sampler *sampler = seeded_sampler(settings, 4, RECORDS);
     dpi_sampler_use_indices(sampler);
     uint64_t digest = 0;
     for (uint64_t step = 0; step < STEPS; step++) {
