@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-static const double SHAPES[] = {3, 6, 12, 30, DPI_POISSON_SHAPE};
+static const double SHAPES[] = {DPI_POISSON_SHAPE, 30, 12, 6, 3};
 static const double MEAN_GROWTH = 1.2;
 static const double ADD_SLACK = 0.5;
 static const double SLOT_PRICE = 0.1;
@@ -49,20 +49,31 @@ static double ratio_variance(const dpi_count_law *law) {
 
 /* Samples of the add direction take a normal that tells more than the count does. That direction
  * has room to spare where sigma is small. */
-static double cost_of(const costs *model, const dpi_count_law *law) {
+static double rise_of_sigma(const costs *model, const dpi_count_law *law) {
     double taken = model->square_sigma * ratio_variance(law);
-    if (taken >= 1 || dpi_count_law_log_mass(law, 0) > model->most_log_empty) {
-        return INFINITY;
-    }
     if (model->is_sampled) {
         double shift = dpi_dummy_normal_of(law, model->plan->shape.steps, model->delta).shift;
         taken = fmax(taken, model->square_sigma * shift * shift - ADD_SLACK / model->square_sigma);
     }
-    if (taken >= 1) {
-        return INFINITY;
+    return taken < 1 ? 1 / sqrt(1 - taken) : INFINITY;
+}
+
+/* Raises the mean until the slots alone cost more than the best law does in all. */
+static void try_means(const costs *model, double shape, double *least, dpi_count_law *best) {
+    for (int power = 0; pow(MEAN_GROWTH, power) < DPI_MAX_DUMMY_MEAN / 2; power++) {
+        dpi_count_law law = dpi_typed_law(pow(MEAN_GROWTH, power), shape);
+        if (dpi_count_law_log_mass(&law, 0) > model->most_log_empty) {
+            continue;
+        }
+        double cost = dpi_price_of_dummies(model->plan, &law) /
+                      dpi_slot_use_of(model->plan, &model->rates, &law).kept_share;
+        if (cost >= *least) {
+            return;
+        }
+        cost *= rise_of_sigma(model, &law);
+        *best = cost < *least ? law : *best;
+        *least = fmin(*least, cost);
     }
-    return dpi_price_of_dummies(model->plan, law) / sqrt(1 - taken) /
-           dpi_slot_use_of(model->plan, &model->rates, law).kept_share;
 }
 
 /* Public classes make a record's steps fewer and likelier, and sigma grows with the root of their
@@ -90,17 +101,7 @@ dpamp_status dpi_guess_dummies(const dpi_search_state *state, const dpamp_plan *
     double least = INFINITY;
     *law = dpi_typed_law(DPI_MAX_DUMMY_MEAN / 2, DPI_POISSON_SHAPE);
     for (size_t i = 0; i < sizeof SHAPES / sizeof *SHAPES; i++) {
-        double last = INFINITY;
-        for (int power = 0; pow(MEAN_GROWTH, power) < DPI_MAX_DUMMY_MEAN / 2; power++) {
-            dpi_count_law tried = dpi_typed_law(pow(MEAN_GROWTH, power), SHAPES[i]);
-            double cost = cost_of(&model, &tried);
-            if (cost > last) {
-                break;
-            }
-            *law = cost < least ? tried : *law;
-            least = fmin(least, cost);
-            last = cost;
-        }
+        try_means(&model, SHAPES[i], &least, law);
     }
     return DPAMP_OK;
 }

@@ -54,7 +54,10 @@ static dpamp_status find_factors(const dpamp_context *context, const dpamp_plan 
     double rmse = 0;
     double deviation = 0;
     DPI_TRY(dpi_query_check(target));
-    DPI_TRY(dpi_baseline_sigma(context, plan, target, &plain_sigma));
+    dpamp_context unhurried = dpi_context_or_default(context);
+    unhurried.stop = NULL; /* A plan has the same factors whatever the limits are. */
+    unhurried.work = 0;
+    DPI_TRY(dpi_baseline_sigma(&unhurried, plan, target, &plain_sigma));
     DPI_TRY(dpamp_strategy_error(plan->strategy, steps, &rmse, NULL));
     DPI_TRY(find_step_deviation(plan, &deviation));
     if (!isfinite(rmse * deviation)) {

@@ -148,6 +148,11 @@ static double least_within_reach(const forecaster *one) {
     return multiple * delta < 1 ? sigma_at_range(one, goal) : 0;
 }
 
+/* With no samples, a certificate will reach only the range. A long run's takes a while to find. */
+static double sigma_once_stopped(const forecaster *one) {
+    return sigma_at_range(one, (dpi_range_goal){1, 0.02, false});
+}
+
 static dpamp_status run_pilot(forecaster *one, double *sigma) {
     dpi_pilot_start start = DPI_COLD_START;
     if (one->guess > 0) {
@@ -158,14 +163,16 @@ static dpamp_status run_pilot(forecaster *one, double *sigma) {
     DPI_TRY(dpi_pilot_run(&one->engine, one->target, start, &forecast));
     one->state->samples += one->engine.drawn;
     one->state->spent += one->engine.spent;
-    /* A pilot that was stopped knows no more than the range. */
-    *sigma = one->engine.is_stopped ? sigma_at_range(one, (dpi_range_goal){1, 1e-3, false})
-                                    : fmax(*sigma, exp(forecast.root));
+    *sigma = one->engine.is_stopped ? sigma_once_stopped(one) : fmax(*sigma, exp(forecast.root));
     return DPAMP_OK;
 }
 
 static dpamp_status forecast_sigma(forecaster *one, double *sigma) {
     dpi_model_aim_at(&one->engine.source.model, one->target.delta);
+    if (dpi_wants_stop(&one->state->settings.context)) {
+        *sigma = sigma_once_stopped(one);
+        return DPAMP_OK;
+    }
     price_samples(one);
     if (one->rating->way == DPI_RATING_OPEN) {
         choose_way(one);
