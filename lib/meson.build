@@ -53,6 +53,7 @@ library_folders = [
   'report',
   'search',
   'run',
+  'party',
 ]
 foreach folder : library_folders
   subdir(folder)

@@ -97,7 +97,9 @@ DPAMP_API dpamp_status dpamp_builder_set_dummies(dpamp_builder *builder, dpamp_d
 
 /** Says that only the total of all parties' counts is ever seen, and that at least `parties` of
  * them are honest. Each then draws its share of the dummies, and only the merged pool may be cut.
- * With 0, the default, each party's count may be seen and each draws the whole law. */
+ * With 0, the default, each party's count may be seen and each draws the whole law.
+ *
+ * In a plan with the setting "parties", the honest ones share the noise instead: see party.h. */
 DPAMP_API dpamp_status dpamp_builder_set_honest_parties(dpamp_builder *builder, uint64_t parties);
 
 /** Cuts larger batches to this size, uniformly; 0, the default, cuts none. Without dummies the

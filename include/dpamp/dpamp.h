@@ -21,6 +21,7 @@
 #include <dpamp/optimize.h>
 #include <dpamp/pad.h>
 #include <dpamp/padder.h>
+#include <dpamp/party.h>
 #include <dpamp/people.h>
 #include <dpamp/plan.h>
 #include <dpamp/pld.h>

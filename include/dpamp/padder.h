@@ -42,7 +42,7 @@ DPAMP_API dpamp_status dpamp_padder_set_physical_size(dpamp_padder *padder, uint
  * none. It gives `slot_count` slots, each a record or ::DPAMP_DUMMY, in uniformly random order and
  * cut uniformly to the plan's maximum. They last until the padder next pads or cuts.
  *
- * If the plan has honest parties, this draws one party's share of the dummies and cuts nothing. If
+ * If honest parties share the dummies, this draws one party's share of them and cuts nothing. If
  * it has neither dummies nor a maximum, the records keep their order. */
 DPAMP_API dpamp_status dpamp_padder_pad(dpamp_padder *padder, uint64_t step, const int64_t *records,
                                         uint64_t count, const int64_t **slots,

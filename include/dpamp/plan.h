@@ -132,7 +132,7 @@ DPAMP_API double dpamp_plan_dummy_shape(const dpamp_plan *plan);
 /** Returns the largest batch, or 0 if batches are not cut. */
 DPAMP_API uint64_t dpamp_plan_max_batch(const dpamp_plan *plan);
 
-/** Returns the number of honest parties that share the dummies, or 0 if each draws them all. */
+/** Returns the number of honest parties that share the noise or the dummies, or 0 if none do. */
 DPAMP_API uint64_t dpamp_plan_honest_parties(const dpamp_plan *plan);
 
 /** Returns the number of submodels or dropout units, which is 1 if the model is not split. */

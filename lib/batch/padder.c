@@ -62,8 +62,8 @@ dpamp_status dpi_padder_create(const dpamp_context *context, const dpamp_plan *p
     created->key = dpi_key_derive(key, plan->hash, "dummies");
     memcpy(created->plan_hash, plan->hash, sizeof plan->hash);
     created->steps = plan->shape.steps * plan->shape.epochs;
-    created->draws_shares = plan->honest_parties > 0;
-    created->is_share_partial = plan->honest_parties > 1;
+    created->draws_shares = plan->honest_parties > 0 && plan->parties == 0;
+    created->is_share_partial = created->draws_shares && plan->honest_parties > 1;
     created->dummies = created->draws_shares
                            ? dpi_count_law_share(&plan->dummies, plan->honest_parties)
                            : plan->dummies;

@@ -38,6 +38,9 @@ typedef dpamp_status (*dpi_file_writer)(const void *source, const dpi_file *file
 dpamp_status dpi_file_save(const char *path, dpamp_file_kind kind, dpi_file_writer writer,
                            const void *source);
 
+/* Fails unless the last save to `path`, by any process, will outlast a power cut. */
+dpamp_status dpi_file_make_durable(const char *path);
+
 /* Saves a JSON document, whose kind is read from the text. */
 dpamp_status dpi_file_save_text(const char *path, const char *text);
 

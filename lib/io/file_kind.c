@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 static const char CHECKPOINT_START[] = "DPAMPCKP";
+static const char PARTY_START[] = "DPAMPPTY";
 
 static const char *const NAMES[] = {
     [DPAMP_FILE_OTHER] = "file of another kind",
@@ -16,6 +17,7 @@ static const char *const NAMES[] = {
     [DPAMP_FILE_LEDGER] = "ledger",
     [DPAMP_FILE_TALLY] = "tally",
     [DPAMP_FILE_CHECKPOINT] = "checkpoint",
+    [DPAMP_FILE_PARTY] = "party's state",
 };
 
 /* Ledgers and tallies hold plans, and an editor may have put their keys in any order. */
@@ -29,13 +31,14 @@ dpamp_file_kind dpi_file_kind_of_text(const char *text) {
     return strstr(text, "\"dpamp-plan\"") != NULL ? DPAMP_FILE_PLAN : DPAMP_FILE_OTHER;
 }
 
-/* No more of a checkpoint is read than its start, which holds no secret. */
+/* No more of a checkpoint or a party's state is read than its start, which holds no secret. */
 static dpamp_status read_kind(const dpi_file *file, dpamp_file_kind *kind) {
     char start[sizeof CHECKPOINT_START] = "";
     uint64_t got = 0;
     DPI_TRY(dpi_file_read(file, start, sizeof start - 1, &got));
-    if (strcmp(start, CHECKPOINT_START) == 0) {
-        *kind = DPAMP_FILE_CHECKPOINT;
+    bool is_party = strcmp(start, PARTY_START) == 0;
+    if (is_party || strcmp(start, CHECKPOINT_START) == 0) {
+        *kind = is_party ? DPAMP_FILE_PARTY : DPAMP_FILE_CHECKPOINT;
         return DPAMP_OK;
     }
     struct stat facts;

@@ -73,14 +73,25 @@ static dpamp_status locate(const char *path, dpamp_file_kind kind, destination *
     return length < PATH_MAX ? DPAMP_OK : failure(place, ENAMETOOLONG);
 }
 
+static bool is_secret(dpamp_file_kind kind) {
+    return kind == DPAMP_FILE_CHECKPOINT || kind == DPAMP_FILE_PARTY;
+}
+
 static bool keeps_identity(const destination *place) {
-    return place->exists && place->kind != DPAMP_FILE_CHECKPOINT;
+    return place->exists && !is_secret(place->kind);
 }
 
 /* Only a new file can appear atomically, and a ledger's other names would keep the old one. */
 static dpamp_status check_replaceable(const destination *place) {
     DPI_TRY(dpi_file_protect_other_kinds(place->path, place->kind));
-    if (place->kind == DPAMP_FILE_LEDGER && place->exists && place->old.st_nlink > 1) {
+    bool is_linked = place->exists && place->old.st_nlink > 1;
+    if (place->kind == DPAMP_FILE_PARTY && is_linked) {
+        return DPI_FAIL(DPAMP_IO_ERROR, "path",
+                        "could not write %.300s: its other hard links could make a second message "
+                        "for this step; remove them",
+                        place->path);
+    }
+    if (place->kind == DPAMP_FILE_LEDGER && is_linked) {
         return DPI_FAIL(DPAMP_IO_ERROR, "path",
                         "could not write %.300s: its other hard links would miss the new spending; "
                         "make them symbolic links, or copies",
@@ -99,16 +110,25 @@ static mode_t inherit_owner(const destination *place, int descriptor) {
     return mode & (~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3);
 }
 
-/* Makes the folder's change durable. It is in place whatever happens here, and some file systems
- * cannot flush a folder, so failure is not reported. */
-static void flush_folder(const destination *place) {
+/* Makes the folder's change durable, and returns 0 or the reason why it could not. Some file
+ * systems have no flushing of a folder. */
+static int flush_folder(const destination *place) {
     char name[PATH_MAX];
     memcpy(name, place->partial, sizeof name);
     int descriptor = open(dirname(name), O_RDONLY | O_CLOEXEC | O_DIRECTORY);
-    if (descriptor >= 0) {
-        fsync(descriptor);
-        close(descriptor);
+    if (descriptor < 0) {
+        return errno;
     }
+    int reason = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+    close(descriptor);
+    return reason;
+}
+
+dpamp_status dpi_file_make_durable(const char *path) {
+    destination place;
+    DPI_TRY(locate(path, DPAMP_FILE_OTHER, &place));
+    int reason = flush_folder(&place);
+    return reason == 0 ? DPAMP_OK : failure(&place, reason);
 }
 
 /* The old file is looked at again, since another writer may have held the lock before. A file
@@ -131,14 +151,14 @@ dpamp_status dpi_file_save(const char *path, dpamp_file_kind kind, dpi_file_writ
                            const void *source) {
     destination place;
     DPI_TRY(locate(path, kind, &place));
-    mode_t mode = place.exists || kind == DPAMP_FILE_CHECKPOINT ? 0600 : 0666;
+    mode_t mode = place.exists || is_secret(kind) ? 0600 : 0666;
     dpi_file partial = {.path = path};
     DPI_TRY(dpi_partial_create(place.partial, kind, mode, &partial));
     dpamp_status status = replace(&place, writer, source, &partial);
     if (status != DPAMP_OK) {
         unlink(place.partial);
     } else {
-        flush_folder(&place);
+        flush_folder(&place); /* The file is in place whatever happens here. */
     }
     if (status == DPAMP_OK && keeps_identity(&place)) {
         fchmod(partial.descriptor, place.mode);
@@ -157,7 +177,7 @@ dpamp_status dpi_file_save_text(const char *path, const char *text) {
 
 dpamp_status dpamp_check_save_path(const char *path, dpamp_file_kind kind) {
     DPI_STANDARD_ARITHMETIC;
-    if ((unsigned)kind > DPAMP_FILE_CHECKPOINT) {
+    if ((unsigned)kind > DPAMP_FILE_PARTY) {
         return DPI_FAIL(DPAMP_INVALID, "kind", "kind is %d, which names no kind of file",
                         (int)kind);
     }

@@ -230,7 +230,8 @@ dpamp_status dpi_noise_check_release(dpamp_noise *noise, dpi_range range,
     return DPAMP_OK;
 }
 
-dpamp_status dpi_noise_release(dpamp_noise *noise, dpi_range range, dpi_release_arrays arrays) {
+dpamp_status dpi_noise_release_at(dpamp_noise *noise, dpi_step_scale scale, dpi_range range,
+                                  dpi_release_arrays arrays) {
     DPI_TRY(dpi_noise_check_release(noise, range, arrays));
     if (range.count == 0) {
         return DPAMP_OK;
@@ -241,15 +242,29 @@ dpamp_status dpi_noise_release(dpamp_noise *noise, dpi_range range, dpi_release_
         noise->offload->has_state = false;
     }
     dpi_coverage_add(&noise->released, range);
-    dpi_release_job job = {
-        &noise->source, &noise->history, noise->history.steps - 1, dpi_noise_step_scale(noise),
-        range,          arrays};
+    dpi_release_job job = {&noise->source, &noise->history, noise->history.steps - 1,
+                           scale,          range,           arrays};
     if (noise->plan->release == DPAMP_RELEASE_EXACT) {
         dpi_exact_release(&job, &noise->exact);
     } else {
         dpi_float_release(&job);
     }
     return DPAMP_OK;
+}
+
+dpamp_status dpi_noise_check_unshared(const dpamp_noise *noise) {
+    if (noise->plan->parties == 0) {
+        return DPAMP_OK;
+    }
+    return DPI_FAIL(DPAMP_UNSUPPORTED, "parties",
+                    "the plan has parties, so a step is released only as a party's masked message");
+}
+
+dpamp_status dpi_noise_release(dpamp_noise *noise, dpi_range range, dpi_release_arrays arrays) {
+    DPI_REQUIRE(noise);
+    DPI_TRY(dpi_noise_check_unshared(noise));
+    DPI_TRY(dpi_noise_check_begun(noise));
+    return dpi_noise_release_at(noise, dpi_noise_step_scale(noise), range, arrays);
 }
 
 dpamp_status dpamp_noise_release_float(dpamp_noise *noise, uint64_t first, uint64_t count,

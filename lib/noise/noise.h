@@ -70,6 +70,11 @@ dpamp_status dpi_noise_check_release(dpamp_noise *noise, dpi_range range,
 /* As dpamp_noise_release_float, for any types. */
 dpamp_status dpi_noise_release(dpamp_noise *noise, dpi_range range, dpi_release_arrays arrays);
 
+/* Refuses the noise of a plan with parties. They release with the next, at a share's scale. */
+dpamp_status dpi_noise_check_unshared(const dpamp_noise *noise);
+dpamp_status dpi_noise_release_at(dpamp_noise *noise, dpi_step_scale scale, dpi_range range,
+                                  dpi_release_arrays arrays);
+
 /* Of the last step begun. */
 dpi_step_scale dpi_noise_step_scale(const dpamp_noise *noise);
 

@@ -77,3 +77,21 @@ void DPI_KERNEL(dpi_add_noise)(const double *sums, double *noise, size_t count, 
         noise[i] = (sums[i] + deviation * noise[i]) / divisor;
     }
 }
+
+/* The sum with the shifter has the whole number, in two's complement, in its last bits. */
+static inline uint32_t residue_of(double whole) {
+    return (uint32_t)dpi_bits_of_double(whole + 0x1.8p52);
+}
+
+void DPI_KERNEL(dpi_store_residues)(const double *wholes, size_t count, uint32_t *residues) {
+    const size_t at_once = 16;
+    size_t i = 0;
+    for (; i + at_once <= count; i += at_once) {
+        for (size_t j = 0; j < at_once; j++) {
+            residues[i + j] = residue_of(wholes[i + j]);
+        }
+    }
+    for (; i < count; i++) {
+        residues[i] = residue_of(wholes[i]);
+    }
+}

@@ -21,4 +21,8 @@ DPI_DECLARE_KERNEL(void, dpi_solve_buffers, const dpamp_strategy *buffers, const
 DPI_DECLARE_KERNEL(void, dpi_add_noise, const double *sums, double *noise, size_t count,
                    double deviation, double divisor);
 
+/* Whole numbers below 2^51 in size, modulo 2^32. */
+DPI_DECLARE_KERNEL(void, dpi_store_residues, const double *wholes, size_t count,
+                   uint32_t *residues);
+
 #endif

@@ -15,6 +15,7 @@ static dpamp_status cover(dpi_coverage *coverage, const dpi_range *ranges, size_
 
 dpamp_status dpi_offload_prepare(dpamp_noise *noise, const dpi_range *ranges, size_t count,
                                  dpi_cells *cells) {
+    DPI_TRY(dpi_noise_check_unshared(noise));
     DPI_TRY(dpi_noise_check_begun(noise));
     DPI_TRY(dpi_noise_check_state(noise));
     dpi_coverage_restart(&noise->prepared, noise->released.whole);

@@ -1,5 +1,7 @@
 #include "noise/release.h"
 
+#include "noise/noise_kernel.h"
+
 const double *dpi_release_read(const dpi_release_job *job, dpi_range part, double *room) {
     static const double zeros[DPI_TILE];
     const dpi_release_arrays *arrays = &job->arrays;
@@ -25,6 +27,11 @@ void dpi_release_write(const dpi_release_job *job, dpi_range part, const double 
                        bool signed_zeros) {
     const dpi_release_arrays *arrays = &job->arrays;
     size_t offset = part.first - job->range.first;
+    if (arrays->update_type == DPI_INT32) {
+        DPI_DISPATCH(job->source->context.isa, dpi_store_residues)
+        (values, part.count, (uint32_t *)arrays->update + offset);
+        return;
+    }
     DPI_DISPATCH(job->source->context.isa, dpi_store_numbers)
     (arrays->update_type, values, part.count, signed_zeros,
      (char *)arrays->update + offset * dpi_number_bytes(arrays->update_type));

@@ -86,6 +86,8 @@ dpamp_status dpamp_builder_build(const dpamp_builder *builder, dpamp_plan **plan
     DPI_REQUIRE(plan);
     dpamp_plan built = *builder->draft;
     fill_noise_defaults(&built);
+    /* The server sees how long each party takes. */
+    built.observable_counts |= built.parties > 0;
     DPI_TRY(dpi_resolve_frequency(builder, &built.shape));
     if (!built.has_given_divisor) {
         built.divisor = dpamp_plan_batch_size(&built);

@@ -12,7 +12,8 @@
 #include <dpamp/builder.h>
 
 #define DPI_MAX_SEGMENTS UINT64_C(100000)
-#define DPI_MAX_PARTIES UINT64_C(1000000000)
+#define DPI_MAX_PARTIES UINT64_C(10000)
+#define DPI_MAX_HONEST_PARTIES UINT64_C(1000000000)
 #define DPI_MAX_LISTED_SIGMAS UINT64_C(200000)   /* so that the list fits a file */
 #define DPI_MAX_CHANGING_STEPS UINT64_C(1000000) /* if sigma changes by step */
 #define DPI_MAX_SIGMA_RATIO 1e6 /* of a step's sigma to the first's, or its inverse */
@@ -56,7 +57,8 @@ struct dpamp_plan {
         noise_scale; /* nu: step t adds sigma clip_norm nu n_t, with n as its family defines it */
     double overlap;  /* see dpi_plan_measure_strategy */
     dpi_count_law dummies;
-    uint64_t honest_parties; /* 0: each party draws the whole law */
+    uint64_t parties;        /* that mask their sums; 0 if one trainer adds all the noise */
+    uint64_t honest_parties; /* they share the noise if there are parties, or else the dummies */
     uint64_t max_batch;      /* 0: no truncation */
     bool observable_counts;
     dpi_split split;
@@ -92,6 +94,16 @@ void dpi_plan_sigma_range(const dpamp_plan *plan, double *least, double *most);
 
 /* For a plan whose sigma changes. */
 dpamp_status dpi_sigmas_check(const dpamp_plan *plan);
+
+/* How many batches a step has, each with its own dummies and its own maximum size. */
+static inline double dpi_plan_pools(const dpamp_plan *plan) {
+    return plan->parties > 0 ? (double)plan->parties : 1;
+}
+
+/* The variance of the noise that reaches the model, over the variance that is accounted. */
+static inline double dpi_plan_excess_variance(const dpamp_plan *plan) {
+    return plan->parties > 0 ? (double)plan->parties / (double)plan->honest_parties : 1;
+}
 
 /* Whether there are several submodels, or dropout. */
 bool dpi_split_is_used(const dpi_split *split);

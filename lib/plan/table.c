@@ -99,9 +99,10 @@ const dpi_setting DPI_SETTINGS[] = {
      HOLDS(DPI_NUMBER, dummies.shape), FROM(DPI_MIN_DUMMY_SHAPE, DPI_MAX_DUMMY_SHAPE),
      .needs = "dummies", .set = dpi_set_dummy_shape,
      .placeholder = "S", DEFAULT(3, "The shape of negbin.")},
-    {NAMED("honest_parties"), HOLDS(DPI_COUNT, honest_parties), FROM(0, DPI_MAX_PARTIES),
-     .placeholder = "H", .help = "Only the total count is seen, and at least H parties draw their "
-                                 "share of the dummies."},
+    {NAMED("honest_parties"), HOLDS(DPI_COUNT, honest_parties),
+     FROM(0, DPI_MAX_HONEST_PARTIES), .placeholder = "H",
+     .help = "At least H parties add their share and keep it secret: of the noise if the plan has "
+             "parties, and otherwise of the dummies, when only the total count is seen."},
     {NAMED("max_batch"), HOLDS(DPI_COUNT, max_batch), FROM(1, DPI_MAX_RECORDS), .zero_is_off = true,
      .placeholder = "SIZE", .help = "Cut larger batches. Without dummies the guarantee holds only "
                                     "for exactly N records, with counts hidden."},
@@ -200,6 +201,10 @@ const dpi_setting DPI_SETTINGS[] = {
     {NAMED("loss_bound"), HOLDS(DPI_NUMBER, loss_bound), SCALE, .zero_is_off = true,
      .placeholder = "L",
      .help = "Release the mean loss with noise, with each record's clamped to this size."},
+    {NAMED("parties"), HOLDS(DPI_COUNT, parties), FROM(2, DPI_MAX_PARTIES), .zero_is_off = true,
+     .placeholder = "N",
+     .help = "Train as N parties that trust no server. Each pads and cuts its own batch, whose "
+             "size is observable. The records are those of all."},
 };
 // clang-format on
 

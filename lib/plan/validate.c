@@ -51,9 +51,10 @@ static const char *obstacle_to_direct_accounting(const dpamp_plan *plan) {
 }
 
 static dpamp_status check_unpadded(const dpamp_plan *plan) {
-    if (plan->honest_parties > 0) {
+    if (plan->honest_parties > 0 && plan->parties == 0) {
         return DPI_FAIL(DPAMP_INVALID, "honest_parties",
-                        "honest_parties says who shares the dummies, but the plan has none");
+                        "without parties, honest_parties says who shares the dummies, but the plan "
+                        "has none");
     }
     if (plan->divisor_kind == DPAMP_DIVISOR_PADDED_COUNT) {
         return DPI_FAIL(DPAMP_UNSUPPORTED, "divisor",
@@ -65,6 +66,33 @@ static dpamp_status check_unpadded(const dpamp_plan *plan) {
         return DPI_FAIL(DPAMP_UNSUPPORTED, "max_batch",
                         "max_batch without dummies needs %s; with dummies, any plan may be cut",
                         obstacle);
+    }
+    return DPAMP_OK;
+}
+
+static dpamp_status check_parties(const dpamp_plan *plan) {
+    if (plan->parties == 0) {
+        return DPAMP_OK;
+    }
+    if (plan->honest_parties == 0 || plan->honest_parties > plan->parties) {
+        return DPI_FAIL(DPAMP_INVALID, "honest_parties",
+                        "parties needs honest_parties from 1 to %" PRIu64 ": how many are sure to "
+                        "add their noise and keep it secret. To protect each party from any one "
+                        "other, give %" PRIu64,
+                        plan->parties, plan->parties - 1);
+    }
+    if (plan->release != DPAMP_RELEASE_EXACT) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "release",
+                        "release is float, but parties mask the whole numbers of the exact one");
+    }
+    if (plan->divisor_kind == DPAMP_DIVISOR_PADDED_COUNT) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "divisor",
+                        "divisor is the padded count, but parties do not send their counts");
+    }
+    if (dpi_clipping_is_adaptive(&plan->clipping)) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "clip_quantile",
+                        "clip_quantile needs the total of the votes, which no party sees: give "
+                        "parties a fixed clip norm, clip_scales or automatic_clipping");
     }
     return DPAMP_OK;
 }
@@ -134,6 +162,7 @@ dpamp_status dpi_plan_validate(const dpamp_plan *plan) {
     DPI_TRY(check_split(plan));
     DPI_TRY(dpi_clipping_validate(plan));
     DPI_TRY(dpi_people_validate(plan));
+    DPI_TRY(check_parties(plan));
     if (dpamp_plan_sigma_changes(plan)) {
         DPI_TRY(dpi_sigmas_check(plan));
     }

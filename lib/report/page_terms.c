@@ -49,6 +49,10 @@ static bool protects_people(const dpamp_plan *plan) {
     return dpamp_plan_unit(plan) == DPAMP_UNIT_PERSON;
 }
 
+static bool has_parties(const dpamp_plan *plan) {
+    return plan->parties > 0;
+}
+
 static bool is_any(const dpamp_plan *plan) {
     return plan != NULL;
 }
@@ -65,6 +69,10 @@ static const struct {
     {is_any,
      "The key, the checkpoints and the choice of each batch stay secret. A key serves one run."},
     {protects_people, "Every example is labelled with its true owner, and nobody has two labels."},
+    {has_parties, "Each party got the list of public keys by a way that the server cannot change, "
+                  "and never copies its state or restores it from a backup."},
+    {has_parties, "Each record, and each protected person, is held by one party alone. One held "
+                  "by several is protected less than these numbers say."},
     {hides_batch_sizes, "The size of each batch stays secret, in logs and in timing too."},
     {dpi_plan_has_dummies,
      "Nobody outside can tell the dummies that pad a batch from real records."},
@@ -76,13 +84,29 @@ static const struct {
      "such condition."},
 };
 
+static void say_from_whom(dpi_markup *page, const dpamp_plan *plan) {
+    dpi_markup_add(page, "<h2>From whom</h2>\n<p>From anyone who sees the model, or even every "
+                         "update of its training. They may know all the other data, and this very "
+                         "report. ");
+    if (plan == NULL || !has_parties(plan)) {
+        dpi_markup_add(page, "The guarantee does not hold against those who run the training, or "
+                             "who break into its machines.</p>\n");
+        return;
+    }
+    dpi_markup_add(page,
+                   "This plan has %" PRIu64 " parties. <b>Their server is not trusted</b>, and may "
+                   "work together with up to %" PRIu64 " of them. Each party is trusted with its "
+                   "own records. At least %" PRIu64 ", the record's own among them, are trusted to "
+                   "add their share of the noise and keep it secret. Nothing stops a party or the "
+                   "server from spoiling the model.</p>\n",
+                   plan->parties, plan->parties - plan->honest_parties, plan->honest_parties);
+}
+
 void dpi_page_terms(dpi_markup *page, const dpamp_report *report) {
     say_who(page, &report->result);
+    say_from_whom(page, report->plan);
     dpi_markup_add(
         page,
-        "<h2>From whom</h2>\n<p>From anyone who sees the model, or even every update of its "
-        "training. They may know all the other data, and this very report. The guarantee does "
-        "not hold against those who run the training, or who break into its machines.</p>\n"
         "<h2>What the host must keep to</h2>\n<p>The numbers describe a plan. This report cannot "
         "see whether the training kept to it, so ask for evidence of each point.</p>\n<ul>\n");
     const dpi_subject subject = dpi_subject_of(report->ledger, report->plan);

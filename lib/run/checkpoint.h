@@ -2,6 +2,7 @@
 #ifndef DPI_RUN_CHECKPOINT_H
 #define DPI_RUN_CHECKPOINT_H
 
+#include "io/file.h"
 #include "run/run.h"
 
 #include <dpamp/checkpoint.h>
@@ -47,6 +48,11 @@ struct dpamp_checkpoint {
 
 #define DPI_BAD_CHECKPOINT(...)                                                                    \
     DPI_FAIL(DPAMP_INVALID, "checkpoint", "the checkpoint is " __VA_ARGS__)
+
+/* A checkpoint as the rest of a party's file. */
+dpamp_status dpi_checkpoint_append(const dpamp_run *run, dpi_file file);
+dpamp_status dpi_checkpoint_read_rest(const dpamp_context *context, dpi_file file,
+                                      dpamp_checkpoint **checkpoint);
 
 uint64_t dpi_sections_bytes(const dpamp_run *run);
 dpamp_status dpi_sections_write(const dpamp_run *run, dpi_put_bytes put, void *target);

@@ -202,12 +202,17 @@ static dpamp_status fetch_from_file(void *file, void *bytes, uint64_t size, uint
     return dpi_file_read(file, bytes, size, got);
 }
 
+dpamp_status dpi_checkpoint_read_rest(const dpamp_context *context, dpi_file file,
+                                      dpamp_checkpoint **checkpoint) {
+    return read_checkpoint(context, fetch_from_file, &file, true, checkpoint);
+}
+
 dpamp_status dpamp_checkpoint_load(const dpamp_context *context, const char *path,
                                    dpamp_checkpoint **checkpoint) {
     DPI_STANDARD_ARITHMETIC;
     dpi_file file;
     DPI_TRY(dpi_file_open(path, &file));
-    dpamp_status status = read_checkpoint(context, fetch_from_file, &file, true, checkpoint);
+    dpamp_status status = dpi_checkpoint_read_rest(context, file, checkpoint);
     dpi_file_close(&file);
     if (status != DPAMP_OK && status != DPAMP_IO_ERROR) {
         dpi_locate_error("%s", path);

@@ -60,9 +60,7 @@ static dpamp_status put_all(writer *out, const dpamp_run *run, const char *plan)
     return put_checksum(out);
 }
 
-static dpamp_status write_checkpoint(const dpamp_run *run,
-                                     dpamp_status (*emit)(void *, const void *, uint64_t),
-                                     void *target) {
+static dpamp_status write_state(const dpamp_run *run, dpi_put_bytes emit, void *target) {
     DPI_TRY(dpi_run_check_between_steps(run));
     char *plan = NULL;
     DPI_TRY(dpamp_plan_to_json(run->plan, &plan));
@@ -78,8 +76,21 @@ static dpamp_status write_checkpoint(const dpamp_run *run,
     return status;
 }
 
+static dpamp_status write_checkpoint(const dpamp_run *run, dpi_put_bytes emit, void *target) {
+    if (run->plan->parties > 0) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "parties",
+                        "a party's run is saved in its own file with each message, and a second "
+                        "copy could make another message for a step");
+    }
+    return write_state(run, emit, target);
+}
+
 static dpamp_status emit_to_file(void *file, const void *bytes, uint64_t size) {
     return dpi_file_write(file, bytes, size);
+}
+
+dpamp_status dpi_checkpoint_append(const dpamp_run *run, dpi_file file) {
+    return write_state(run, emit_to_file, &file);
 }
 
 static dpamp_status fill_file(const void *run, const dpi_file *file) {

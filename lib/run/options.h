@@ -40,6 +40,7 @@ struct dpamp_run_options {
     dpi_labels owners;
     dpi_fingerprint fingerprint;
     bool trusts_order;
+    bool is_party; /* only lib/party sets it */
     dpi_declared_tensor *tensors;
     size_t tensor_count;
     size_t tensor_capacity;

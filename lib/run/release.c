@@ -2,8 +2,8 @@
 #include "run/step.h"
 #include "run/sum.h"
 
-/* Puts the run's own sums in place of NULL, where they are the whole batch's. */
-static dpamp_status choose_sums(const dpamp_run *run, dpi_range range, dpi_release_arrays *arrays) {
+dpamp_status dpi_run_choose_sums(const dpamp_run *run, dpi_range range,
+                                 dpi_release_arrays *arrays) {
     if (arrays->sums != NULL || range.count == 0) {
         return DPAMP_OK;
     }
@@ -23,7 +23,7 @@ static dpamp_status choose_sums(const dpamp_run *run, dpi_range range, dpi_relea
 
 static dpamp_status release(dpamp_run *run, dpi_range range, dpi_release_arrays arrays) {
     DPI_TRY(dpi_run_check_summed(run));
-    DPI_TRY(choose_sums(run, range, &arrays));
+    DPI_TRY(dpi_run_choose_sums(run, range, &arrays));
     DPI_TRY(dpi_run_release_own_vote(run));
     return dpi_noise_release(run->noise, range, arrays);
 }

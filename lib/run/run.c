@@ -67,10 +67,14 @@ static dpamp_status check_settings(const dpamp_plan *plan, uint64_t records, uin
     DPI_TRY(check_filling(plan, records, options));
     DPI_TRY(dpi_run_check_owners(plan, records, options));
     DPI_TRY(dpi_run_check_spent(plan, options));
-    if (plan->honest_parties > 0) {
+    if (plan->parties > 0 && !options->is_party) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "parties",
+                        "the plan has parties, so each must open its own run as a party");
+    }
+    if (plan->honest_parties > 0 && plan->parties == 0) {
         return DPI_FAIL(DPAMP_UNSUPPORTED, "honest_parties",
                         "the plan shares its dummies among parties, but a run pads the whole batch "
-                        "itself: give each party a sampler and a padder, or set no honest_parties");
+                        "itself: give the plan its number of parties, or set no honest_parties");
     }
     return dpi_split_check_partition(&plan->split, parameters);
 }

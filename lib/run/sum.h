@@ -20,4 +20,7 @@ static inline dpi_sum dpi_run_sum(const dpamp_run *run) {
 dpamp_status dpi_run_read_sums_type(const dpamp_run *run, const char *name, dpamp_type type,
                                     dpi_number_type *number_type);
 
+/* Puts the run's own sums in place of NULL, where they are the whole batch's. */
+dpamp_status dpi_run_choose_sums(const dpamp_run *run, dpi_range range, dpi_release_arrays *arrays);
+
 #endif

@@ -29,7 +29,7 @@ dpi_count_law dpi_typed_law(double mean, double shape) {
 
 double dpi_price_of_dummies(const dpamp_plan *plan, const dpi_count_law *law) {
     double batch = plan->records > 0 ? dpamp_plan_batch_size(plan) : USUAL_BATCH;
-    return 1 + SLOT_PRICE * log1p(law->mean / batch);
+    return 1 + SLOT_PRICE * log1p(dpi_plan_pools(plan) * law->mean / batch);
 }
 
 typedef struct costs {

@@ -118,7 +118,9 @@ dpamp_status dpi_step_rates_find(const dpamp_context *context, const dpi_schedul
 
 dpi_slot_use dpi_slot_use_of(const dpamp_plan *plan, const dpi_step_rates *rates,
                              const dpi_count_law *dummies) {
-    double drawn = (double)plan->records * plan->shape.rate;
+    /* Parties are taken to be of one size. */
+    const double records = ceil((double)plan->records / dpi_plan_pools(plan));
+    double drawn = records * plan->shape.rate;
     if (drawn == 0 || plan->max_batch == 0) {
         return (dpi_slot_use){1, drawn > 0 ? dummies->mean / (drawn + dummies->mean) : 0};
     }
@@ -126,7 +128,7 @@ dpi_slot_use dpi_slot_use_of(const dpamp_plan *plan, const dpi_step_rates *rates
     for (int level = 0; level < DPI_RATE_LEVELS; level++) {
         dpi_occupancy step = {0, fmin(dummies->mean, (double)plan->max_batch)};
         if (rates->rates[level] > 0) {
-            step = dpi_expected_occupancy(plan->records, rates->rates[level], dummies,
+            step = dpi_expected_occupancy((uint64_t)records, rates->rates[level], dummies,
                                           plan->max_batch);
         }
         mean.records += rates->shares[level] * step.records;

@@ -25,7 +25,7 @@ struct dpamp_search {
 /* Whether its batches are seen or cut, and it has none. */
 static inline bool dpi_plan_lacks_dummies(const dpamp_plan *plan) {
     return plan->dummies.kind == DPAMP_DUMMIES_NONE &&
-           (plan->observable_counts || plan->max_batch > 0);
+           (plan->observable_counts || plan->max_batch > 0 || plan->parties > 0);
 }
 
 /* Whoever asks for bands alone has agreed to their memory, and wants no other noise. */

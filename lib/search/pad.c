@@ -42,6 +42,7 @@ static dpamp_status prove(dpi_search_state *state, dpi_padded *best, outcome *fo
     uint64_t steps = dpamp_plan_steps(plan);
     double rmse = 0;
     DPI_TRY(dpamp_strategy_error(plan->strategy, steps, &rmse, NULL));
+    rmse *= sqrt(dpi_plan_excess_variance(plan));
     found->noise_per_record = best->result.sigma * rmse / dpi_independent_rmse(steps) /
                               (dpamp_plan_batch_size(plan) * best->use.kept_share);
     found->dummy_share = best->use.dummy_share;
@@ -67,7 +68,7 @@ static dpamp_status search(dpi_search_state state, dpamp_builder *builder, dpamp
 static dpamp_status describe_direct(const dpamp_plan *plan, dpamp_builder *builder) {
     DPI_TRY(dpamp_builder_set_rate(builder, 1));
     DPI_TRY(dpamp_builder_set_records(builder, plan->records));
-    DPI_TRY(dpamp_builder_set_max_batch(builder, plan->max_batch));
+    DPI_TRY(dpamp_builder_set_max_batch(builder, plan->max_batch * (uint64_t)dpi_plan_pools(plan)));
     DPI_TRY(dpamp_builder_set_clip_norm(builder, plan->clip_norm));
     DPI_TRY(dpamp_builder_set_examples_per_slot(builder, plan->people.examples_per_slot));
     return dpamp_builder_set_neighbours(builder, plan->people.neighbours);

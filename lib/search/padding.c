@@ -55,7 +55,8 @@ static double clamp(double value, double least, double most) {
 }
 
 static double full_batch_rate(const search *tuner) {
-    return log((double)tuner->base->max_batch / (double)tuner->base->records);
+    return log(dpi_plan_pools(tuner->base) * (double)tuner->base->max_batch /
+               (double)tuner->base->records);
 }
 
 /* A fraction of a participation costs nearly as much as the whole, unless it is the only one. */

@@ -80,7 +80,11 @@ const dpamp_result *dpamp_ranking_result(const dpamp_ranking *ranking, uint64_t 
 
 double dpamp_ranking_rmse(const dpamp_ranking *ranking, uint64_t rank) {
     DPI_STANDARD_ARITHMETIC;
-    return rank < dpamp_ranking_count(ranking) ? dpi_candidate_rmse(&ranking->candidates[rank]) : 0;
+    if (rank >= dpamp_ranking_count(ranking)) {
+        return 0;
+    }
+    const dpi_candidate *candidate = &ranking->candidates[rank];
+    return dpi_candidate_rmse(candidate) * sqrt(dpi_plan_excess_variance(candidate->plan));
 }
 
 double dpamp_ranking_decay(const dpamp_ranking *ranking, uint64_t rank) {

@@ -137,7 +137,8 @@ static dpamp_status size_padded_run(dpi_values *values) {
         return DPI_FAIL(DPAMP_INVALID, name, "%s is needed", name);
     }
     if (!value_of(values, "steps")->is_set) {
-        *value_of(values, "batch_size") = *max_batch;
+        *value_of(values, "batch_size") =
+            dpi_number_value(max_batch->number * fmax(value_of(values, "parties")->number, 1));
     } else if (value_of(values, "steps")->number == 0) {
         return DPI_FAIL(DPAMP_INVALID, "steps", "steps is 0, but must be at least 1");
     }
@@ -162,7 +163,8 @@ static dpamp_status start_padding(const dpamp_context *context, start *made) {
     dpamp_plan *draft = made->builder->draft;
     draft->dummies = DPI_ANY_DUMMIES;
     const double steps = (double)draft->shape.steps;
-    const double gap = fmin(fmax((double)draft->records / (double)draft->max_batch, 1), steps);
+    const double slots = dpi_plan_pools(draft) * (double)draft->max_batch;
+    const double gap = fmin(fmax((double)draft->records / slots, 1), steps);
     if (chooses_schedule && is_correlated && !draft->has_given_separation) {
         DPI_TRY(
             dpamp_builder_set_separation(made->builder, (uint64_t)dpi_to_digits(ceil(gap / 2), 2)));

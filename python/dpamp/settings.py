@@ -62,4 +62,5 @@ class Settings(TypedDict, total=False):
     examples_per_slot: int | None
     neighbours: str | None
     loss_bound: float | None
+    parties: int | None
     # to here.

@@ -55,6 +55,7 @@ CHANGES = [
     {"examples_per_slot": 2},
     {"neighbours": "replace"},
     {"loss_bound": 5},
+    {"dummies": 30, "parties": 3, "honest_parties": 2},
 ]
 CASES = [{k: v for k, v in (BASE | change).items() if v is not None} for change in CHANGES]
 

@@ -18,26 +18,13 @@ drivers = {
 if mpi_dep.found()
   example_env += {'MPIRUN': find_program('mpirun').full_path()}
   drivers += {'certify': ['mpi'], 'federated': ['mpi'], 'ranks': ['mpi']}
-  wraps = []
-  foreach name : [
-    'noise_release_float',
-    'padder_cut',
-    'padder_pad',
-    'run_next_batch',
-    'run_release_float',
-    'run_save',
-  ]
-    wraps += '-Wl,--wrap=dpamp_' + name
-  endforeach
-  foreach name : ['mpi_federated', 'mpi_train']
-    programs += executable(
-      'traced_' + name,
-      'trace.c',
-      objects: examples[name].extract_all_objects(recursive: false),
-      link_args: wraps,
-      dependencies: [fashion_dep, mpi_dep],
-    )
-  endforeach
+  programs += executable(
+    'traced_mpi_train',
+    'trace.c',
+    objects: examples['mpi_train'].extract_all_objects(recursive: false),
+    link_args: '-Wl,--wrap=dpamp_run_next_batch,--wrap=dpamp_run_release_float,--wrap=dpamp_run_save',
+    dependencies: [fashion_dep, mpi_dep],
+  )
 endif
 
 foreach name, suites : drivers

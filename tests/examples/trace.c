@@ -1,5 +1,5 @@
-/* Linked into copies of the MPI examples with the linker's --wrap, to show the tests what the real
- * ones keep secret. Each rank writes lines of numbers to its own file in the folder "trace". */
+/* Linked into a copy of mpi_train with the linker's --wrap, to show the tests what the real
+ * one keeps secret. Each rank writes lines of numbers to its own file in the folder "trace". */
 #include <dpamp/dpamp.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -15,9 +15,6 @@
 WRAPS(run_next_batch);
 WRAPS(run_release_float);
 WRAPS(run_save);
-WRAPS(padder_pad);
-WRAPS(padder_cut);
-WRAPS(noise_release_float);
 
 static FILE *start_line(const char *event, uint64_t step) {
     static FILE *file;
@@ -80,29 +77,4 @@ dpamp_status traced_run_save(const dpamp_run *run, const char *path) {
     keep("weights", dpamp_run_step(run));
     keep("checkpoint", dpamp_run_step(run));
     return status;
-}
-
-dpamp_status traced_padder_pad(dpamp_padder *padder, uint64_t step, const int64_t *records,
-                               uint64_t count, const int64_t **slots, uint64_t *slot_count) {
-    dpamp_status status = real_padder_pad(padder, step, records, count, slots, slot_count);
-    write_slots("padded", step, *slots, *slot_count);
-    return status;
-}
-
-dpamp_status traced_padder_cut(dpamp_padder *padder, uint64_t step, uint64_t pool_size,
-                               const int64_t **slots, uint64_t *slot_count) {
-    dpamp_status status = real_padder_cut(padder, step, pool_size, slots, slot_count);
-    write_slots("kept", step, *slots, *slot_count);
-    return status;
-}
-
-dpamp_status traced_noise_release_float(dpamp_noise *noise, uint64_t first, uint64_t count,
-                                        const double *sums, float *update) {
-    static uint64_t step;
-    double squares = 0;
-    for (uint64_t i = 0; i < count; i++) {
-        squares += sums[i] * sums[i];
-    }
-    (void)fprintf(start_line("squared_sum", step++), " %.17g", squares);
-    return real_noise_release_float(noise, first, count, sums, update);
 }

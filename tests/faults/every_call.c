@@ -23,6 +23,7 @@ static void (*const SCRIPTS[])(scene *) = {
     search_for_noise,   run_on_tensors,       run_on_layers,
     audit_a_run,        certify_a_curve,      write_a_report,
     account_for_people, run_on_groups,        run_on_people,
+    train_as_parties,
 };
 
 static const char *const LONG_CALLS[] = {

@@ -22,6 +22,7 @@ fault_tests = {
     'scene.c',
     'scripts_account.c',
     'scripts_layers.c',
+    'scripts_party.c',
     'scripts_people.c',
     'scripts_plan.c',
     'scripts_report.c',

@@ -24,6 +24,9 @@ void share_out_a_tally(scene *s);
 void search_for_a_plan(scene *s);
 void search_for_padding(scene *s);
 
+/* scripts_party.c */
+void train_as_parties(scene *s);
+
 /* scripts_people.c */
 void account_for_people(scene *s);
 void run_on_groups(scene *s);

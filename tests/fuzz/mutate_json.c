@@ -30,6 +30,7 @@ static const char SETTINGS[] =
     " {\"separation\": 2}, {\"release\": \"exact\"}, {\"release\": \"float\"},"
     " {\"participations\": 1.5}, {\"sigma_decay\": 0.9}, {\"steps\": 3, \"sigmas\": [3, 1, 2]},"
     " {\"clipping\": {\"weights\": [1, 2], \"stability\": 0.01, \"scales\": [1, 0.5]}},"
+    " {\"parties\": 3, \"honest_parties\": 2},"
     " {\"group_size\": 3}, {\"examples_per_slot\": 2}, {\"neighbours\": \"replace\"},"
     " {\"clipping\": {\"quantile\": 0.5, \"rate\": 0.2, \"vote_share\": 0.01}}]";
 

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 FOUNDATION = ["base", "numeric", "random", "io", "pld", "schedule", "strategy", "padding", "plan"]
 TRAINING = ["batch", "clip", "noise"]
 ACCOUNTING = ["ledger", "account", "montecarlo", "query", "audit", "report", "search"]
-ORDER = [*FOUNDATION, *TRAINING, *ACCOUNTING, "run", "cuda"]
+ORDER = [*FOUNDATION, *TRAINING, *ACCOUNTING, "run", "party", "cuda"]
 
 
 def allowed_in(folder):

@@ -8,6 +8,7 @@ test_dep = declare_dependency(
     'frequencies.c',
     'guarantees.c',
     'main.c',
+    'parties.c',
     'runs.c',
     'sampled_plan.c',
     'schedule_law.c',

@@ -16,7 +16,8 @@ int rank_count(void) {
     return ranks;
 }
 
-range place_among_ranks(uint64_t count, uint64_t *total) {
+/* Lays the ranks' `count` things end to end, and returns this rank's. `total` counts them all. */
+static range place_among_ranks(uint64_t count, uint64_t *total) {
     uint64_t end = 0;
     MPI_Scan(&count, &end, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
     MPI_Allreduce(&count, total, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);

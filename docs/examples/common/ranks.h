@@ -18,9 +18,6 @@ int my_rank(void);
 
 int rank_count(void);
 
-/* Lays the ranks' `count` things end to end, and returns this rank's. `total` counts them all. */
-range place_among_ranks(uint64_t count, uint64_t *total);
-
 /* Partitions `things` among the ranks, in proportion to each one's `share`. */
 range divide_among_ranks(uint64_t things, uint64_t share);
 

@@ -45,7 +45,7 @@ dpamp_run *resume_run(const settings *flags, uint64_t step, const dpamp_plan *pl
 
 /* A crash leaves the old weights or the new. Syncing the folder keeps a power cut from undoing the
  * rename after the checkpoint has moved on. */
-static void save_weights(const char *state, uint64_t step, const float *weights) {
+void save_weights(const char *state, uint64_t step, const float *weights) {
     char partial[PATH_MAX];
     char path[PATH_MAX];
     join_path(state, "weights.partial", partial);

@@ -10,6 +10,8 @@
 /* Loads the saved weights, and returns how many steps made them: 0 if there are none. */
 uint64_t load_weights(const settings *flags, float *weights);
 
+void save_weights(const char *state, uint64_t step, const float *weights);
+
 /* Nothing but the saved weights leaves a trainer before its end, so their `step` is the first that
  * has not been released. A trainer that logs or publishes as it goes must give a later one. */
 dpamp_run *resume_run(const settings *flags, uint64_t step, const dpamp_plan *plan,
