@@ -1,7 +1,7 @@
 """Differentially private training: batches, noise and accounting from one plan.
 
 This binds libdpamp, which does all of the work. Keywords are the flags of the `dpamp` command.
-`dpamp.torch`, `dpamp.opacus` and `dpamp.dp_accounting` are imported separately.
+`dpamp.torch`, `dpamp.flower`, `dpamp.opacus` and `dpamp.dp_accounting` are imported separately.
 """
 
 from . import _c
@@ -22,6 +22,7 @@ from .errors import (
 )
 from .key import Key
 from .ledger import Event, Ledger, Relation
+from .party import Party, Server
 from .people import Comparison, compare_sampling
 from .plan import Guarantee, Plan, schedules
 from .pld import PLD
@@ -65,6 +66,7 @@ __all__ = [
     "OutOfOrderError",
     "OverLimitError",
     "PaddedPlan",
+    "Party",
     "Plan",
     "Query",
     "Relation",
@@ -73,6 +75,7 @@ __all__ = [
     "Result",
     "Run",
     "RunOptions",
+    "Server",
     "Settings",
     "Strategy",
     "Tally",

@@ -13,6 +13,7 @@ from ._keywords import Keywords, given
 from .errors import InvalidError
 from .key import Key
 from .ledger import Ledger
+from .party import Party
 from .plan import Path, Plan
 from .resources import silent_context
 
@@ -27,6 +28,7 @@ class RunOptions(TypedDict, total=False):
     `physical_size` fills each batch with dummies to a multiple of it.
     `ledger` is what was spent before the run. `groups` has each tensor's group, if the plan clips
     by group. `owners` has an id for each example's owner, if the plan protects people.
+    `party` makes it one party's run, which starts at the first step that has no message.
     """
 
     key: Key | None
@@ -39,6 +41,7 @@ class RunOptions(TypedDict, total=False):
     trust_data_order: bool | None
     physical_size: int | None
     ledger: Ledger | None
+    party: Party | None
     threads: int | None
     memory_limit: int | None
 
@@ -91,7 +94,11 @@ class Run:
     `parameters` may also list the sizes of the model's tensors, in which a tied weight counts once.
     A step is `next_batch`, then `accumulate` on each slot once, then `release` on each coordinate
     once. Anything else raises `OutOfOrderError`. Only what is released may be made public.
+
+    A party ends a step with `release_message` instead, and sends the server its `message`.
     """
+
+    _party: _c.Party | None = None
 
     def __init__(
         self,
@@ -101,7 +108,13 @@ class Run:
         **options: Unpack[RunOptions],
     ) -> None:
         keywords, sizes = given(options, RunOptions), _sizes_of(parameters)
-        handle = _c.run_create(plan._handle, records, sum(sizes), _options_for(sizes, keywords))
+        rest = records, sum(sizes), _options_for(sizes, keywords)
+        if "party" in keywords:
+            self._party = keywords["party"]._open(plan, *rest)
+            handle = _c.party_run(self._party)
+            handle.lock = self._party.lock
+        else:
+            handle = _c.run_create(plan._handle, *rest)
         self._start(handle, plan, sizes, keywords)
 
     def _start(self, handle: _c.Run, plan: Plan, sizes: list[int], keywords: Keywords) -> None:
@@ -130,6 +143,8 @@ class Run:
         Steps from the checkpoint's up to it are skipped, and count as spent.
         """
         keywords, sizes = given(options, RunOptions), _sizes_of(parameters)
+        if "party" in keywords:
+            raise InvalidError("a party resumes from its own file, and no checkpoint", "party")
         rest = (plan._handle, records, sum(sizes), _options_for(sizes, keywords))
         if step is None:
             key = None if fresh_key is None else fresh_key._handle
@@ -304,6 +319,28 @@ class Run:
         first, kind = self._slice.start, _arrays.type_of("dtype", dtype)
         _c.run_release(self._handle, first, len(update), sums_type, values, kind, update)
         return update
+
+    def _as_party(self) -> _c.Party:
+        if self._party is None:
+            raise InvalidError("only a run that was given a party has messages", "party")
+        return self._party
+
+    def release_message(
+        self, sums: ArrayLike | None = None, *, whole_sums: ArrayLike | None = None
+    ) -> None:
+        """A party's `release`: makes the step's message, and stores it with the run's state."""
+        sums_type, values = self._typed_sums(sums, whole_sums)
+        if values is not None and values.shape != (sum(self._sizes),):
+            counts = f"{values.size} sums, but must be {sum(self._sizes)}"
+            raise InvalidError(f"there are {counts}", "sums")
+        _c.party_release(self._as_party(), sums_type, values)
+
+    def message(self, step: int) -> bytes:
+        """A party's last message, if it is that of `step`. It may be sent any number of times."""
+        size = np.zeros(1, np.uint64)
+        with self._handle.lock:
+            address = _c.party_message(self._as_party(), step, size)
+            return _foreign.view(address, int(size[0]), np.uint8).tobytes()
 
     def _typed_sums(
         self, sums: ArrayLike | None, whole_sums: ArrayLike | None
