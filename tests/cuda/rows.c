@@ -44,7 +44,16 @@ static void free_matrix(matrix *rows) {
     dpi_memory_free(device, &rows->memory);
 }
 
-START_TEST(squared_norms_neither_overflow_nor_vanish) {
+static double squares_on_processor(const double *row, uint64_t columns) {
+    double total = 0;
+    for (uint64_t start = 0; start < columns; start += DPI_ROW_CHUNK) {
+        total += dpi_double_squares_baseline(row + start,
+                                             dpi_smaller(columns - start, DPI_ROW_CHUNK), 1);
+    }
+    return total;
+}
+
+START_TEST(squared_norms_have_the_processors_bits_and_neither_overflow_nor_vanish) {
     pair runs = pair_of(NO_CORRELATION, (dpi_range){0, 1});
     matrix rows = matrix_of(shapes[_i / 3], DPAMP_FLOAT32 + _i % 3);
     shape size = rows.shape;
@@ -69,6 +78,8 @@ START_TEST(squared_norms_neither_overflow_nor_vanish) {
         if (row == 3) {
             ck_assert(!isfinite(norms[row]));
         } else {
+            const double *values = rows.values + row * size.leading_dimension;
+            ck_assert_double_eq(norms[row], squares_on_processor(values, size.columns));
             ck_assert_double_eq(norms[row], in_turns[row]);
             ASSERT_BETWEEN(norms[row], squares * (1 - 1e-14), squares * (1 + 1e-14));
         }
@@ -165,7 +176,9 @@ END_TEST
 
 void add_tests(TCase *tests) {
     skip_without_device();
-    tcase_add_loop_test(tests, squared_norms_neither_overflow_nor_vanish, 0, 3 * COUNT_OF(shapes));
+    tcase_add_loop_test(tests,
+                        squared_norms_have_the_processors_bits_and_neither_overflow_nor_vanish, 0,
+                        3 * COUNT_OF(shapes));
     tcase_add_loop_test(tests, weighted_rows_are_added_in_double_and_a_zero_factor_leaves_one_out,
                         0, 3 * COUNT_OF(shapes));
     tcase_add_test(tests, bad_rows_are_refused_by_name);
