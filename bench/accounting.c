@@ -151,21 +151,46 @@ static double poisson_tradeoff(uint64_t scale) {
     return curve_of(make_plan("poisson", 14063 * scale, 256.0 / 60000, 1.1), 1, true);
 }
 
-/* Sigma halves over the run. */
-static double decaying_sigma(uint64_t scale) {
-    uint64_t steps = 100000 * scale;
-    dpamp_builder *builder = NULL;
+/* Takes over the builder. */
+static double sigma_of(dpamp_builder *builder, double epsilon, double delta) {
     dpamp_plan *plans[2] = {NULL};
-    require(dpamp_builder_create("poisson", steps, &builder));
-    require(dpamp_builder_set_rate(builder, 1e-3));
-    require(dpamp_builder_set_sigma_decay(builder, pow(0.5, 1 / (double)steps)));
     require(dpamp_builder_build(builder, &plans[0]));
-    require(dpamp_calibrate(NULL, plans[0], 2, 1e-6, &plans[1], NULL));
+    require(dpamp_calibrate(NULL, plans[0], epsilon, delta, &plans[1], NULL));
     double sigma = dpamp_plan_sigma(plans[1]);
     dpamp_plan_free(plans[0]);
     dpamp_plan_free(plans[1]);
     dpamp_builder_free(builder);
     return sigma;
+}
+
+/* Sigma halves over the run. */
+static double decaying_sigma(uint64_t scale) {
+    uint64_t steps = 100000 * scale;
+    dpamp_builder *builder = NULL;
+    require(dpamp_builder_create("poisson", steps, &builder));
+    require(dpamp_builder_set_rate(builder, 1e-3));
+    require(dpamp_builder_set_sigma_decay(builder, pow(0.5, 1 / (double)steps)));
+    return sigma_of(builder, 2, 1e-6);
+}
+
+static double replaced_cut_sigma(uint64_t scale, double decay) {
+    dpamp_builder *builder = NULL;
+    require(dpamp_builder_create("poisson", 1000 * scale, &builder));
+    require(dpamp_builder_set_rate(builder, 0.01));
+    require(decay < 1 ? dpamp_builder_set_sigma_decay(builder, pow(decay, 1 / (double)scale))
+                      : DPAMP_OK);
+    require(dpamp_builder_set_records(builder, 60000));
+    require(dpamp_builder_set_max_batch(builder, 680));
+    require(dpamp_builder_set_neighbours(builder, DPAMP_NEIGHBOURS_REPLACE));
+    return sigma_of(builder, 4, 1e-5);
+}
+
+static double steady_cut_sigma(uint64_t scale) {
+    return replaced_cut_sigma(scale, 1);
+}
+
+static double decaying_cut_sigma(uint64_t scale) {
+    return replaced_cut_sigma(scale, 0.9995);
 }
 
 static const struct {
@@ -186,6 +211,8 @@ static const struct {
     {"allocation-curve", allocation_curve},
     {"poisson-tradeoff", poisson_tradeoff},
     {"decaying-sigma", decaying_sigma},
+    {"steady-cut-sigma", steady_cut_sigma},
+    {"decaying-cut-sigma", decaying_cut_sigma},
 };
 
 static void time_work(double (*run)(uint64_t), uint64_t scale) {

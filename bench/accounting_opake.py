@@ -107,12 +107,13 @@ def main() -> None:
     header = ["Work", "Grid", "Our answer", "Opake's", "Ours, ms", "Opake, ms", "Ratio"]
     print_table(header, [row(work) for work in WORKS])
     print_table(
-        ["Work", "ms", "One epsilon, ms", "Ratio"],
+        ["Work", "ms", "Its simplest form, ms", "Ratio"],
         [
             curve_row("poisson-curve", "poisson-epsilon"),
             curve_row("poisson-tradeoff", "poisson-epsilon"),
             curve_row("allocation-curve", "allocation-epsilon"),
             curve_row("allocation-delta", "allocation-epsilon"),
+            curve_row("decaying-cut-sigma", "steady-cut-sigma"),
         ],
     )
 

@@ -2,6 +2,7 @@
 #include "account/bound.h"
 
 #include "account/dummy_floor.h"
+#include "account/relation_pld.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -38,8 +39,9 @@ static void keep_worse(const dpi_pld_bound *found, dpi_pld_bound *worst) {
 static dpamp_status bound_sizes(analyses *state, const dpi_subject *subject,
                                 dpi_pld_options options) {
     const dpi_pld_query *query = state->query;
-    dpi_size_range sizes =
-        subject->plan != NULL ? dpi_plan_sizes(subject->plan) : (dpi_size_range){0, 0};
+    /* A chain's one pair covers them all. */
+    bool has_sizes = subject->plan != NULL && !dpi_plan_has_chain(subject->plan);
+    dpi_size_range sizes = has_sizes ? dpi_plan_sizes(subject->plan) : (dpi_size_range){0, 0};
     options.tolerance = dpi_pld_tolerance(query);
     options.query = query;
     options.meter = state->meter;

@@ -51,24 +51,27 @@ static int64_t take_hull(dpi_point *points, int64_t count) {
     return dpi_chords_hull(points, count);
 }
 
-/* The first rung is the delta at epsilon 0. */
-static dpamp_status climb(const dpamp_pld *mechanism, const dpi_pld_options *options, double depth,
-                          ladder *work, int64_t *count) {
-    double spacing =
-        fmin(RUNG * sqrt(fmax(options->query->accuracy / RUNG_ACCURACY, 1)), WIDEST_RUNG);
-    int64_t rungs = (int64_t)fmin(sqrt(-log(depth)) / spacing + 2, MOST_RUNGS);
-    work->questions[0] = (dpi_question){DPI_ASK_CURVE_DELTA, 0};
-    for (int64_t i = 1; i < rungs; i++) {
-        work->questions[i] =
-            (dpi_question){DPI_ASK_EPSILON, fmax(rung_delta(spacing, i), DPI_MIN_DELTA)};
+/* Bounds the rungs from just above `top` to `depth`. Rung 0 is the delta at epsilon 0.
+ * Where they start low they are few, and may as well be close. */
+static dpamp_status climb(const dpamp_pld *mechanism, const dpi_pld_options *options, double top,
+                          double depth, ladder *work, int64_t *count) {
+    double spacing = fmin(RUNG * sqrt(fmax(options->query->accuracy / RUNG_ACCURACY, 1)),
+                          top < 1 ? 2 * RUNG : WIDEST_RUNG);
+    int64_t end = (int64_t)fmin(sqrt(-log(depth)) / spacing + 2, MOST_RUNGS);
+    int64_t rungs = 0;
+    for (int64_t rung = (int64_t)fmax(sqrt(-log(top)) / spacing - 1, 0); rung < end; rung++) {
+        double delta = fmax(rung_delta(spacing, rung), DPI_MIN_DELTA);
+        work->questions[rungs++] = rung == 0 ? (dpi_question){DPI_ASK_CURVE_DELTA, 0}
+                                             : (dpi_question){DPI_ASK_EPSILON, delta};
     }
     dpi_pld_query query = {
         .accuracy = options->query->accuracy, .questions = work->questions, .count = rungs};
     DPI_TRY(dpi_pld_solve(mechanism, &query, work->bounds, options->meter));
     for (int64_t i = 0; i < rungs; i++) {
         double found = fmax(work->bounds[i].directions[0], work->bounds[i].directions[1]);
-        work->points[i] =
-            i == 0 ? (dpi_point){0, found} : (dpi_point){found, work->questions[i].given};
+        work->points[i] = work->questions[i].asked == DPI_ASK_CURVE_DELTA
+                              ? (dpi_point){0, found}
+                              : (dpi_point){found, work->questions[i].given};
     }
     work->has_ended =
         depth <= DPI_MIN_DELTA || work->points[rungs - 1].epsilon > DPI_MAX_CHORD_EPSILON;
@@ -88,10 +91,18 @@ double dpi_harmless_floor(const dpi_pld_options *options, double unknown_delta) 
 static dpamp_status imply(const dpamp_pld *mechanism, dpi_implication implication,
                           const dpi_pld_options *options, ladder *work, dpamp_pld **pld) {
     double floor = dpi_harmless_floor(options, UNKNOWN_DELTA);
+    double top = 1;
     double depth = 1e-4 * floor;
+    dpi_question question = options->query->questions[0];
+    if (options->is_alone && options->query->count == 1 && question.asked == DPI_ASK_EPSILON &&
+        implication.links > 0) {
+        /* Only the chord across this delta is read, and no link's delta is above its chain's. */
+        top = floor = question.given;
+        depth = floor * exp(-2.5 * fmin((double)implication.links, 4));
+    }
     do {
         int64_t count = 0;
-        DPI_TRY(climb(mechanism, options, fmax(depth, DPI_MIN_DELTA), work, &count));
+        DPI_TRY(climb(mechanism, options, top, fmax(depth, DPI_MIN_DELTA), work, &count));
         DPI_TRY(options->meter->status);
         if (implication.links > 0) {
             dpi_imply_chain(work->points, count, implication.links, work->implied);

@@ -93,8 +93,7 @@ static dpamp_status changing_pld(const ingredients *from, double sigma,
         double shift = dpi_plan_shift(plan, dpi_plan_step_sigma(plan, sigma, step));
         members[step] = (dpi_member){DPI_PLD_GAUSSIAN, shift, 1, 1};
     }
-    dpi_member_maker maker = {make_step, from,
-                              dpi_split_choices(&plan->split) == 1 && !from->is_cut};
+    dpi_member_maker maker = {make_step, from, dpi_split_choices(&plan->split) == 1};
     dpamp_status status =
         dpi_pld_group(members, (int64_t)steps, &maker, options->tolerance, options->meter, pld);
     dpi_free(members);

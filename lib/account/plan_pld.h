@@ -15,6 +15,7 @@ typedef struct dpi_pld_options {
 
     /* For a PLD that must first bound a curve: see curve_pld.h. */
     const dpi_pld_query *query; /* that the PLD is for */
+    bool is_alone;              /* it is all that the query is about */
     double repeats;             /* how often it will be composed; 0 for once */
 } dpi_pld_options;
 

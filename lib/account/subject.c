@@ -141,6 +141,7 @@ dpamp_status dpi_steps_pld(const dpi_subject *subject, const dpi_entry *entry,
 dpamp_status dpi_best_of_pld(const dpi_subject *subject, const dpi_entry *entry,
                              const dpi_pld_options *options, dpamp_pld **pld) {
     dpi_pld_options each_run = *options;
+    each_run.is_alone = false;
     each_run.repeats *= entry->mean_runs;
     dpamp_pld *run = NULL;
     dpamp_status status = dpi_steps_pld(subject, entry, &each_run, &run);
@@ -165,12 +166,23 @@ static double total_rho(const dpi_subject *subject) {
     return total;
 }
 
+static double count_parts(const dpi_subject *subject) {
+    double count = (subject->plan != NULL) + (subject->pld != NULL);
+    const dpi_entry *entry = NULL;
+    for (uint64_t i = 0; (entry = dpi_subject_entry(subject, i)) != NULL; i++) {
+        count += (double)entry->count;
+    }
+    return count;
+}
+
 dpamp_status dpi_subject_pld(const dpi_subject *subject, double sigma,
                              const dpi_pld_options *options, dpamp_pld **pld) {
     dpi_operand *parts = DPI_NEW(dpi_operand, dpamp_accountant_entries(subject->ledger) + 4);
     if (parts == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
+    dpi_pld_options each = *options;
+    each.is_alone = count_parts(subject) == 1;
     int64_t count = 1;
     parts[0].amount = 1;
     dpamp_status status = dpi_zcdp_pld(total_rho(subject), &parts[0].pld);
@@ -179,15 +191,14 @@ dpamp_status dpi_subject_pld(const dpi_subject *subject, double sigma,
     }
     if (status == DPAMP_OK && subject->plan != NULL) {
         parts[count].amount = 1;
-        status =
-            dpi_relation_pld(subject->plan, sigma, subject->steps, options, &parts[count++].pld);
+        status = dpi_relation_pld(subject->plan, sigma, subject->steps, &each, &parts[count++].pld);
     }
     double atoms = 0;
     const dpi_entry *entry = NULL;
     for (uint64_t i = 0; status == DPAMP_OK && (entry = dpi_subject_entry(subject, i)) != NULL;
          i++) {
         parts[count].amount = (double)entry->count;
-        status = entry_pld(subject, entry, *options, &parts[count++].pld);
+        status = entry_pld(subject, entry, each, &parts[count++].pld);
         if (status == DPAMP_OK) {
             double size = (double)parts[count - 1].pld->count;
             status = dpi_meter_add(options->meter, ENTRY_COST + DPI_ATOM_COST * size);

@@ -6,6 +6,10 @@
 #include "numeric/roots.h"
 
 #include <math.h>
+#include <string.h>
+
+/* A root is one of the first so many, times one whose power is a multiple of that. */
+#define NEAR_ROOTS 32
 
 int64_t dpi_fft_size(int64_t least) {
     int64_t unit = 16;
@@ -27,7 +31,13 @@ dpamp_status dpi_fft_prepare(dpi_fft *fft, int64_t size) {
     dpi_fft_release(fft);
     fft->signal = DPI_NEW(double, size);
     fft->spectrum = DPI_NEW(dpi_complex, size / 2 + 1);
-    if (fft->signal != NULL && fft->spectrum != NULL) {
+    int64_t roots = NEAR_ROOTS + size / 4 / NEAR_ROOTS + 1;
+    fft->roots = DPI_NEW(dpi_complex, roots);
+    if (fft->signal != NULL && fft->spectrum != NULL && fft->roots != NULL) {
+        for (int64_t k = 0; k < roots; k++) {
+            fft->roots[k] =
+                dpi_root_of_unity(k < NEAR_ROOTS ? k : (k - NEAR_ROOTS) * NEAR_ROOTS, size);
+        }
         fft->method = method_for(size);
         fft->plan = fft->method->create(size / 2, (dpi_complex *)fft->signal, fft->spectrum);
     }
@@ -45,6 +55,7 @@ void dpi_fft_release(dpi_fft *fft) {
     }
     dpi_free(fft->signal);
     dpi_free(fft->spectrum);
+    dpi_free(fft->roots);
     *fft = (dpi_fft){0};
 }
 
@@ -52,25 +63,18 @@ void dpi_fft_release(dpi_fft *fft) {
  * told apart. FFTW takes twenty times longer to plan a real transform, longer than a whole query.
  */
 void dpi_fft_forward(dpi_fft *fft) {
-    enum {
-        NEAR_ROOTS = 32
-    };
     fft->method->execute(fft->plan);
-    dpi_complex near_roots[NEAR_ROOTS];
-    for (int k = 0; k < NEAR_ROOTS; k++) {
-        near_roots[k] = dpi_root_of_unity(k, fft->size);
-    }
     int64_t half = fft->size / 2;
     dpi_complex *values = fft->spectrum;
-    dpi_complex far_root = {0};
     values[half] = values[0];
     for (int64_t k = 0; k <= half / 2; k++) {
-        far_root = k % NEAR_ROOTS == 0 ? dpi_root_of_unity(k, fft->size) : far_root;
+        dpi_complex root = dpi_complex_product(fft->roots[NEAR_ROOTS + k / NEAR_ROOTS],
+                                               fft->roots[k % NEAR_ROOTS]);
         dpi_complex low = values[k];
         dpi_complex high = values[half - k];
         dpi_complex even = {(low.re + high.re) / 2, (low.im - high.im) / 2};
         dpi_complex odd = {(low.im + high.im) / 2, (high.re - low.re) / 2};
-        odd = dpi_complex_product(odd, dpi_complex_product(far_root, near_roots[k % NEAR_ROOTS]));
+        odd = dpi_complex_product(odd, root);
         values[half - k] = (dpi_complex){even.re - odd.re, odd.im - even.im};
         values[k] = (dpi_complex){even.re + odd.re, even.im + odd.im};
     }
@@ -78,19 +82,28 @@ void dpi_fft_forward(dpi_fft *fft) {
 
 /* The Hartley transform, the real part less the imaginary one, is its own inverse. Going through it
  * saves a second plan, which costs more than the transform. */
-static void store_hartley(const dpi_complex *spectrum, int64_t size, double scale, double *values) {
+static void store_hartley(const dpi_complex *spectrum, int64_t count, int64_t size, double scale,
+                          double *values) {
+    if (count <= size / 2) {
+        memset(values, 0, (size_t)size * sizeof *values);
+    } else {
+        values[size / 2] = scale * spectrum[size / 2].re;
+    }
     values[0] = scale * spectrum[0].re;
-    values[size / 2] = scale * spectrum[size / 2].re;
-    for (int64_t k = 1; k < size / 2; k++) {
+    for (int64_t k = 1; k < count && k < size / 2; k++) {
         values[k] = scale * (spectrum[k].re - spectrum[k].im);
         values[size - k] = scale * (spectrum[k].re + spectrum[k].im);
     }
 }
 
-void dpi_fft_inverse(dpi_fft *fft, const dpi_complex *spectrum) {
-    store_hartley(spectrum, fft->size, 1, fft->signal);
+void dpi_fft_inverse_band(dpi_fft *fft, const dpi_complex *spectrum, int64_t count) {
+    store_hartley(spectrum, count, fft->size, 1, fft->signal);
     dpi_fft_forward(fft);
-    store_hartley(fft->spectrum, fft->size, 1 / (double)fft->size, fft->signal);
+    store_hartley(fft->spectrum, fft->size / 2 + 1, fft->size, 1 / (double)fft->size, fft->signal);
+}
+
+void dpi_fft_inverse(dpi_fft *fft, const dpi_complex *spectrum) {
+    dpi_fft_inverse_band(fft, spectrum, fft->size / 2 + 1);
 }
 
 /* Let u be the round-off, and e = 7 u log2(size / 2) the complex transform's bound.

@@ -23,6 +23,7 @@ typedef struct dpi_fft {
     int64_t size;
     double *signal;        /* size values */
     dpi_complex *spectrum; /* size / 2 + 1 values */
+    dpi_complex *roots;    /* for telling a real signal's even and odd parts apart */
     const struct dpi_fft_method *method;
     void *plan;
 } dpi_fft;
@@ -39,6 +40,10 @@ void dpi_fft_forward(dpi_fft *fft);
 
 /* From `spectrum`, which is not the transform's own, to signal; scaled to undo the above. */
 void dpi_fft_inverse(dpi_fft *fft, const dpi_complex *spectrum);
+
+/* The same, where only the first `count` frequencies, at least one, are given and the rest are 0.
+ */
+void dpi_fft_inverse_band(dpi_fft *fft, const dpi_complex *spectrum, int64_t count);
 
 /* Bounds either transform's round-off: in one output, relative to the inputs' 1-norm, and in all
  * outputs, relative to their 2-norm. */

@@ -4,4 +4,4 @@ sources += files(
   get_option('fft') == 'fftw' ? 'fft_fftw.c' : 'fft_without_fftw.c',
   'roots.c',
 )
-kernel_sources += files('numbers_kernel.c')
+kernel_sources += files('fft_kernel.c', 'numbers_kernel.c')

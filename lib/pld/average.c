@@ -126,7 +126,12 @@ static void gather(const workspace *work, int64_t first, int64_t last, dpi_law *
         if (mass > 0 && index < 0) {
             mass *= exp(-loss);
         }
-        dpi_law_deposit(law, loss, mass + under_q[0][index] + under_q[1][index]);
+        mass += under_q[0][index] + under_q[1][index];
+        if (index >= law->first && index < law->first + law->count) {
+            law->masses[index - law->first] += mass;
+        } else {
+            dpi_law_deposit(law, loss, mass);
+        }
     }
 }
 

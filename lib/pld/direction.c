@@ -72,17 +72,17 @@ dpamp_status dpi_find_margin(const dpi_loss_sum *sum, const dpi_aimed_profile *m
         }
     }
     dpi_loss_sum bulk = *sum;
-    bulk.terms = DPI_NEW(dpi_term, sum->count);
-    if (bulk.terms == NULL) {
+    bulk.summary = DPI_NEW(dpi_term, sum->summary_count);
+    if (bulk.summary == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
-    for (int64_t i = 0; i < sum->count; i++) {
-        double weight = tolerance / (double)sum->count / sum->terms[i].repeats;
-        bulk.terms[i] = without_lower_tail(sum->terms[i], sum->step, weight);
+    for (int64_t i = 0; i < sum->summary_count; i++) {
+        double weight = tolerance / (double)sum->summary_count / sum->summary[i].repeats;
+        bulk.summary[i] = without_lower_tail(sum->summary[i], sum->step, weight);
     }
     dpi_tilt best = dpi_chernoff_distance(&bulk, 0, 0, -INFINITY, log(tolerance));
     *margin = best.tilt > -1 ? *margin : fmax(0, fmin(best.value, *margin));
-    dpi_free(bulk.terms);
+    dpi_free(bulk.summary);
     return DPAMP_OK;
 }
 
@@ -114,7 +114,7 @@ static dpi_window place_window(const dpi_factors *factors, const dpi_loss_sum *s
                                                near->epsilon, near->delta, tolerance);
         return stronger.width < window.width ? stronger : window;
     }
-    double cumulant = dpi_cumulant(sum, tilt) + dpi_log_peak(tilt);
+    double cumulant = dpi_summary_cumulant(sum, tilt) + dpi_log_peak(tilt);
     double lowest = fmin(fmax(aim->lowest, (cumulant - room) / tilt), near->epsilon);
     double delta = fmax(target_at(sum, lowest, 1).delta / 10, exp(cumulant - tilt * lowest - room));
     dpi_window wide = dpi_window_place(sum, tilt, lowest, delta, tolerance);
@@ -169,7 +169,12 @@ double dpi_added_variance(dpi_factors *factors, const dpi_loss_sum *sum, dpamp_d
         } else if (made->tilt > 0 && error->jump_variance > error->variance) {
             *share = jump_share(sum, &sum->terms[i], made->tilt);
         }
-        *share = fmin(*share, factor->pld->spread + dpi_jumps_within(epsilon) / factor->repeats);
+        *share = fmin(*share, factor->spread + dpi_jumps_within(epsilon) / factor->repeats);
+        if (direction == DPAMP_DIRECTION_ADD) {
+            /* Here L is small, which no one term can bring about. The terms vary as they usually do
+             * at most, beside a mean of exp(-epsilon). */
+            *share = fmin(*share, factor->spread * exp(2 * epsilon));
+        }
         variance +=
             factor->repeats * (error->variance + *share * (error->jump_variance - error->variance));
     }

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* A mean that is low with a chance of exp(-this) does not move an answer. */
+#define RARE_MEAN_DEPTH 16
+
 /* Where a law stands in the whole expression. */
 typedef struct place {
     dpi_grid grid;
@@ -40,14 +43,29 @@ typedef struct block {
     uint64_t size;
 } block;
 
-static place block_place(const place *whole, dpi_pld_kind kind, uint64_t size, uint64_t total) {
+/* A ratio that takes the whole mean past the grid's top may as well be infinite. It does so with
+ * the help of the other ratios, which are not negative: their mean falls below 1 - t with a chance
+ * under exp(-t^2 / (2 v)), where v is E L^2 over their number. Any top gives a true bound. */
+static double highest_in_mean(const dpamp_pld *mean, double highest, double share) {
+    double v = (expm1(mean->spread) + 1 / mean->operands->amount) / (1 - share);
+    double others = (1 - share) * fmax(1 - sqrt(2 * v * RARE_MEAN_DEPTH), 0);
+    return fmin(highest + log((1 - others * exp(-highest)) / share), DPI_MAX_LOSS);
+}
+
+static place block_place(const place *whole, const dpamp_pld *pld, uint64_t size, uint64_t total) {
     double share = (double)size / (double)total;
-    return kind == DPI_PLD_ALLOCATE ? inside(whole, 1, share) : inside(whole, 1 / share, 1);
+    if (pld->kind != DPI_PLD_ALLOCATE) {
+        return inside(whole, 1 / share, 1);
+    }
+    place at = inside(whole, 1, share);
+    at.grid.highest = highest_in_mean(pld, whole->grid.highest, share);
+    return at;
 }
 
 /* Replaces `left`, which may be `right` itself, by the two together. */
 static dpamp_status join(dpi_pld_kind kind, const place *at, block *left, const block *right) {
     dpi_grid grid = at->grid;
+    grid.highest = DPI_MAX_LOSS; /* until they are joined */
     grid.step = dpi_grid_fit(&grid, fmin(dpi_law_loss(&left->law, 0), dpi_law_loss(&right->law, 0)),
                              fmax(dpi_law_highest(&left->law), dpi_law_highest(&right->law)));
     dpi_law aligned[2] = {0};
@@ -57,6 +75,7 @@ static dpamp_status join(dpi_pld_kind kind, const place *at, block *left, const 
     if (status == DPAMP_OK && left != right) {
         status = dpi_law_regrid(&right->law, &grid, &aligned[1]);
     }
+    grid.highest = at->grid.highest;
     if (status == DPAMP_OK) {
         status = kind == DPI_PLD_ALLOCATE
                      ? dpi_law_average(&aligned[0], left->size, second, right->size, &grid, &joined)
@@ -73,10 +92,11 @@ static dpamp_status join(dpi_pld_kind kind, const place *at, block *left, const 
 }
 
 /* Joins the copies of one operand to `sum`, which may be empty, by repeated doubling. */
-static dpamp_status join_copies(dpi_pld_kind kind, const dpi_operand *operand, const place *whole,
-                                block *sum) {
+static dpamp_status join_copies(const dpamp_pld *pld, const dpi_operand *operand,
+                                const place *whole, block *sum) {
+    dpi_pld_kind kind = pld->kind;
     uint64_t total = (uint64_t)operand->amount;
-    place at = block_place(whole, kind, 1, total);
+    place at = block_place(whole, pld, 1, total);
     block power = {.size = 1};
     dpamp_status status = evaluate(operand->pld, &at, &power.law);
     while (status == DPAMP_OK) {
@@ -86,13 +106,13 @@ static dpamp_status join_copies(dpi_pld_kind kind, const dpi_operand *operand, c
         } else if ((total & power.size) != 0) {
             uint64_t joined = total & (2 * power.size - 1);
             place joined_at =
-                block_place(whole, kind, kind == DPI_PLD_ALLOCATE ? joined : total, total);
+                block_place(whole, pld, kind == DPI_PLD_ALLOCATE ? joined : total, total);
             status = join(kind, &joined_at, sum, &power);
         }
         if (status != DPAMP_OK || 2 * power.size > total) {
             break;
         }
-        at = block_place(whole, kind, 2 * power.size, total);
+        at = block_place(whole, pld, 2 * power.size, total);
         status = join(kind, &at, &power, &power);
     }
     dpi_law_release(&power.law);
@@ -106,7 +126,7 @@ static dpamp_status evaluate_copies(const dpamp_pld *pld, const place *at, dpi_l
     block sum = {0};
     dpamp_status status = DPAMP_OK;
     for (int64_t i = 0; status == DPAMP_OK && i < pld->count; i++) {
-        status = join_copies(pld->kind, &pld->operands[i], at, &sum);
+        status = join_copies(pld, &pld->operands[i], at, &sum);
     }
     *law = sum.law;
     return status;

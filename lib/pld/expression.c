@@ -7,7 +7,7 @@
 #include <sodium.h>
 
 #define MAX_DEPTH 32
-#define MAX_ROUNDINGS 1e6
+#define MAX_LAWS 1e6
 
 dpamp_status dpi_pld_create(dpi_pld_kind kind, int64_t count, dpamp_pld **pld) {
     size_t member = kind == DPI_PLD_ATOMS ? sizeof(dpi_atom) : sizeof(dpi_operand);
@@ -135,12 +135,15 @@ static void describe_operand(dpamp_pld *pld, const dpi_operand *operand) {
         pld->spread = diluted_spread(inner->spread, amount * amount);
     } else if (pld->kind == DPI_PLD_ALLOCATE) {
         pld->spread = diluted_spread(inner->spread, 1 / amount);
-        pld->roundings = ceil(log2(amount)) + 0.25 * __builtin_popcountll((uint64_t)amount);
+        pld->laws = pld->roundings =
+            ceil(log2(amount)) + 0.25 * __builtin_popcountll((uint64_t)amount);
     } else {
         pld->spread += amount * inner->spread;
-        pld->roundings += pld->kind == DPI_PLD_PRODUCT ? log2(amount) / 2 : 0;
     }
-    pld->roundings += inner->roundings;
+    double doublings = pld->kind == DPI_PLD_PRODUCT ? log2(amount) / 2 : 0;
+    pld->laws += doublings + inner->laws;
+    pld->roundings = pld->kind == DPI_PLD_MIX ? fmax(pld->roundings, inner->roundings)
+                                              : pld->roundings + doublings + inner->roundings;
     pld->depth = inner->depth < pld->depth ? pld->depth : inner->depth + 1;
     pld->allocates |= inner->allocates || pld->kind == DPI_PLD_ALLOCATE;
     double weight = pld->kind == DPI_PLD_ALLOCATE ? 1 : amount;
@@ -151,7 +154,7 @@ static void describe_operand(dpamp_pld *pld, const dpi_operand *operand) {
 dpamp_status dpi_pld_seal(dpamp_pld *filled, dpamp_pld **pld) {
     filled->extents[0].top_mass = filled->extents[1].top_mass = filled->kind == DPI_PLD_PRODUCT;
     filled->coarseness += inner_coarseness(filled);
-    filled->roundings = filled->kind != DPI_PLD_PRODUCT;
+    filled->laws = filled->roundings = filled->kind != DPI_PLD_PRODUCT;
     if (filled->kind == DPI_PLD_ATOMS) {
         filled->variation = 1;
         describe_atoms(filled);
@@ -162,11 +165,11 @@ dpamp_status dpi_pld_seal(dpamp_pld *filled, dpamp_pld **pld) {
     for (int64_t i = 0; filled->operands != NULL && i < filled->count; i++) {
         describe_operand(filled, &filled->operands[i]);
     }
-    if (filled->depth > MAX_DEPTH || filled->roundings > MAX_ROUNDINGS) {
+    if (filled->depth > MAX_DEPTH || filled->laws > MAX_LAWS) {
         dpamp_pld_free(filled);
         return DPI_FAIL(DPAMP_OVER_LIMIT, "pld",
                         "a PLD may nest %d operations deep and hold %.0f of them", MAX_DEPTH,
-                        MAX_ROUNDINGS);
+                        MAX_LAWS);
     }
     compute_digest(filled);
     *pld = filled;

@@ -39,7 +39,8 @@ struct dpamp_pld {
     /* Derived from the above by dpi_pld_seal. */
     uint8_t digest[16]; /* equal expressions have equal digests */
     double spread;      /* roughly the variance of the loss, for a first grid */
-    double roundings;   /* how many its law takes, which is also a measure of the work */
+    double roundings;   /* how many one outcome meets on the way to its law */
+    double laws;        /* how many are made on that way: a measure of the work */
     int depth;
     bool allocates;        /* which takes time in the square of the grid's size */
     double variation;      /* at least the total variation between P and Q, and at most 1 */

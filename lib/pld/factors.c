@@ -27,11 +27,13 @@ dpamp_status dpi_factors_create(const dpamp_pld *pld, dpi_meter *meter, dpi_fact
         const dpi_operand *operand = &operands[factors->count];
         double share = fmin(operand->pld->spread, 1);
         dpi_factor *factor = &factors->each[factors->count];
-        *factor = (dpi_factor){
-            .pld = operand->pld, .repeats = operand->amount, .jump_shares = {share, share}};
+        *factor = (dpi_factor){.pld = operand->pld,
+                               .repeats = operand->amount,
+                               .spread = operand->pld->spread,
+                               .jump_shares = {share, share}};
         factors->repeats += factor->repeats;
         factors->roundings += roundings_of(factor);
-        factors->joins += factor->pld->roundings;
+        factors->joins += factor->pld->laws;
     }
     return DPAMP_OK;
 }
@@ -93,7 +95,7 @@ dpamp_status dpi_factors_build(dpi_factors *factors, const dpi_resolution *wante
         double coarser = sqrt(largest_share / sqrt(roundings_of(factor)));
         own.step = ldexp(step, ilogb(fmin(coarser, DPI_MAX_STEP / step)));
         double jumps = dpi_jumps_within(wanted->epsilon) * coarser * coarser / factors->repeats;
-        own.sparsity = sqrt(SPARSE_SHARE / (factor->pld->spread + jumps));
+        own.sparsity = sqrt(SPARSE_SHARE / (factor->spread + jumps));
         dpi_effort effort = {
             fmax(directions[0] * factor->jump_shares[0], directions[1] * factor->jump_shares[1]),
             wanted->inner_points};

@@ -82,29 +82,31 @@ static void deposit_panel(const dpi_gaussian_pair *pair, double from, double to,
     }
     dpi_law_deposit_between(law, loss, mass, cell[0], cell[1]);
     if (pair->is_opposed) {
-        dpi_law_deposit(law, -loss, mass);
+        dpi_law_deposit_between(law, -loss, mass, cell[0], cell[1]);
     }
 }
 
-/* The next point that is used. A wide cell stays narrower than a loss of 1. */
-static int64_t next_point(const dpi_law *law, double sparsity, int64_t index) {
+/* The next point that is used, up to an end of the grid. A wide cell stays narrower than a loss
+ * of 1. */
+static int64_t next_point(const dpi_law *law, double sparsity, int64_t index, int64_t end) {
     double loss = (double)index * law->step;
-    double stride = sparsity * (loss < 1 ? loss : 1);
+    double stride = sparsity * (loss < 1 ? loss : sqrt(loss));
     if (stride < 2) {
         return index + 1;
     }
-    double room = fmin(1 / law->step, (double)(law->first + law->count - 1 - index));
+    double room = fmin(1 / law->step, (double)(end - index));
     return index + (int64_t)fmax(fmin(stride, room), 1);
 }
 
 /* Returns the most panels that fell in one cell. */
 static double sweep(const dpi_gaussian_pair *pair, double from, double to, const dpi_grid *grid,
                     dpi_law *law) {
-    double sparsity = pair->is_opposed ? 0 : grid->sparsity;
     double cost = pair->is_opposed ? 3 * DPI_ATOM_COST : DPI_ATOM_COST;
     /* An opposed pair's mirror image must not cross the grid's other end either. */
     int64_t last = law->first + law->count - 1;
-    last = pair->is_opposed && -law->first > last ? -law->first : last;
+    int64_t mirrored_last = pair->is_opposed ? -law->first : last;
+    int64_t near_end = mirrored_last < last ? mirrored_last : last;
+    last = mirrored_last > last ? mirrored_last : last;
     int64_t start = (int64_t)fmax(floor(loss_at(pair, from) / law->step), (double)law->first);
     double most_panels = 0;
     int64_t cell[2] = {start, start};
@@ -124,7 +126,7 @@ static double sweep(const dpi_gaussian_pair *pair, double from, double to, const
         }
         most_panels = panels > most_panels ? panels : most_panels;
         cell[0] = cell[1];
-        cell[1] = next_point(law, sparsity, cell[0]);
+        cell[1] = next_point(law, grid->sparsity, cell[0], cell[0] < near_end ? near_end : last);
     }
     return most_panels;
 }

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+#define ADDED_AT_ONCE 4096
+
 double dpi_dilute(double loss, double share, double rest) {
     if (rest == 0) {
         return loss;
@@ -74,7 +76,7 @@ void dpi_law_deposit(dpi_law *law, double loss, double mass) {
     double size = fabs(loss);
     double beyond = size - (double)end * law->step;
     if (beyond >= 0) {
-        /* Covers the loss's error past the grid's end, which charge_arithmetic does not. */
+        /* Covers the loss's error past the grid's end, which dpi_law_charge_arithmetic does not. */
         origin[outwards * end] += mass * exp(-dpi_below(beyond, 13));
         *(loss < 0 ? &law->zero_mass : &law->infinite_mass) -= mass * expm1(-beyond);
         return;
@@ -90,28 +92,35 @@ void dpi_law_deposit(dpi_law *law, double loss, double mass) {
 }
 
 void dpi_law_deposit_between(dpi_law *law, double loss, double mass, int64_t from, int64_t to) {
-    double past = loss - (double)from * law->step;
+    int64_t outwards = loss < 0 ? -1 : 1;
+    int64_t end = loss < 0 ? -law->first : law->first + law->count - 1;
+    double past = fabs(loss) - (double)from * law->step;
     double width = (double)(to - from) * law->step;
-    if (to - from > 1 && past >= 0 && past < width) {
-        split(mass, past, width, &law->masses[from - law->first], &law->masses[to - law->first]);
+    if (to - from > 1 && to <= end && past >= 0 && past < width) {
+        double *origin = law->masses - law->first;
+        split(mass, past, width, &origin[outwards * from], &origin[outwards * to]);
     } else {
         dpi_law_deposit(law, loss, mass);
     }
 }
 
-static void charge_arithmetic(dpi_law *law, double terms) {
+void dpi_law_charge_arithmetic(dpi_law *law, double terms) {
     /* A point's smaller mass follows from its loss, so moving the loss also scales that mass. */
     double moved = 16 * DPI_ROUND_OFF * (double)law->count * law->step;
     law->error.mass += (terms + 32) * DPI_ROUND_OFF + moved;
     law->error.loss += moved;
 }
 
+/* The mean of x (1 - x) across a cell is 1/6. */
+static double rounding_variance(const dpi_law *law) {
+    return law->step * law->step / 6;
+}
+
 void dpi_law_charge_rounding(dpi_law *law, double terms) {
-    /* The mean of x (1 - x) across a cell is 1/6. */
-    double variance = law->step * law->step / 6;
+    double variance = rounding_variance(law);
     law->error.variance += variance;
     law->error.jump_variance += variance;
-    charge_arithmetic(law, terms);
+    dpi_law_charge_arithmetic(law, terms);
 }
 
 /* Folds points into their inner neighbours, one by one, and returns how many. */
@@ -144,20 +153,36 @@ void dpi_law_trim(dpi_law *law, double tail) {
     memmove(law->masses, law->masses + below, (size_t)law->count * sizeof *law->masses);
 }
 
+/* Most points of most sources are points of the law too, and need only be added. */
+dpamp_status dpi_law_add(dpi_law *law, const dpi_law *source, double weight, dpi_meter *meter) {
+    int64_t stride = (int64_t)fmin(source->step / law->step, 0x1p24);
+    bool is_aligned = (double)stride * law->step == source->step;
+    for (int64_t start = 0; start < source->count; start += ADDED_AT_ONCE) {
+        int64_t end = start + ADDED_AT_ONCE < source->count ? start + ADDED_AT_ONCE : source->count;
+        DPI_TRY(dpi_meter_add(meter, (is_aligned ? 1 : DPI_ATOM_COST / 2) * (double)(end - start)));
+        for (int64_t i = start; i < end; i++) {
+            int64_t position = (source->first + i) * stride - law->first;
+            if (is_aligned && position >= 0 && position < law->count) {
+                law->masses[position] += weight * source->masses[i];
+            } else {
+                dpi_law_deposit(law, dpi_law_loss(source, i), weight * source->masses[i]);
+            }
+        }
+    }
+    law->zero_mass += weight * source->zero_mass;
+    law->infinite_mass += weight * source->infinite_mass;
+    double variance = law->step > source->step ? rounding_variance(law) : 0;
+    law->error = (dpi_law_error){
+        fmax(law->error.mass, source->error.mass), fmax(law->error.loss, source->error.loss),
+        fmax(law->error.variance, source->error.variance + variance),
+        fmax(law->error.jump_variance, source->error.jump_variance + variance)};
+    return DPAMP_OK;
+}
+
 dpamp_status dpi_law_regrid(const dpi_law *source, const dpi_grid *grid, dpi_law *law) {
     DPI_TRY(dpi_law_create(grid, dpi_law_loss(source, 0), dpi_law_highest(source), law));
-    law->zero_mass = source->zero_mass;
-    law->infinite_mass = source->infinite_mass;
-    law->error = source->error;
-    for (int64_t i = 0; i < source->count; i++) {
-        DPI_TRY(dpi_meter_add(grid->meter, DPI_ATOM_COST));
-        dpi_law_deposit(law, dpi_law_loss(source, i), source->masses[i]);
-    }
-    if (law->step > source->step) {
-        dpi_law_charge_rounding(law, (double)source->count);
-    } else {
-        charge_arithmetic(law, (double)source->count);
-    }
+    DPI_TRY(dpi_law_add(law, source, 1, grid->meter));
+    dpi_law_charge_arithmetic(law, (double)source->count);
     return DPAMP_OK;
 }
 

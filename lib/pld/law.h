@@ -61,7 +61,7 @@ typedef struct dpi_grid {
     double tail; /* the mass that may be given up at either end */
 
     /* Large losses are rare, so a law may leave points there empty. Those that it uses are then up
-     * to this times the loss, capped at 1, points apart. */
+     * to this times the loss, or above 1 its root, points apart. */
     double sparsity;
 } dpi_grid;
 
@@ -90,12 +90,19 @@ void dpi_law_release(dpi_law *law);
 /* Adds an atom by the rounding rule. `mass` is the larger of its two masses. */
 void dpi_law_deposit(dpi_law *law, double loss, double mass);
 
-/* The same, but onto these two points if they are not neighbours. Both then lie from 0 to the
- * grid's last index. */
+/* The same, but onto these two points on the loss's side of 0, if they are not neighbours. They are
+ * then from 0, and the grid's end on that side does not lie strictly between them. */
 void dpi_law_deposit_between(dpi_law *law, double loss, double mass, int64_t from, int64_t to);
 
 /* Records one rounding onto the law's grid, in which a mass was a sum of up to `terms` terms. */
 void dpi_law_charge_rounding(dpi_law *law, double terms);
+
+/* The same, where the atoms' own rounding is counted elsewhere. */
+void dpi_law_charge_arithmetic(dpi_law *law, double terms);
+
+/* Adds `weight` times another law, and takes the larger of each error. Its arithmetic is still to
+ * be charged. */
+dpamp_status dpi_law_add(dpi_law *law, const dpi_law *source, double weight, dpi_meter *meter);
 
 /* Shortens the grid by rounding up to `tail` of mass at each end outwards. */
 void dpi_law_trim(dpi_law *law, double tail);

@@ -8,6 +8,14 @@
 /* Smaller masses are dropped from a term's ends. The profile's floor covers them. */
 #define LEAST_MASS 1e-250
 
+#define FEW_TERMS 32
+
+/* Terms are alike if their spreads lie in the same half of an octave. Those that are large, or in
+ * too small a class, would raise the mean's cumulant far above their own, and so stand alone. */
+#define CLASSES 128
+#define LARGEST_MERGED_SPREAD 0x1p-6
+#define LEAST_MERGED_REPEATS 16
+
 static dpi_term make_term(const dpi_factor *factor, dpamp_direction direction, double *masses) {
     const dpi_law *law = &factor->law;
     dpi_term term = {masses, law->first, law->count, factor->repeats};
@@ -30,14 +38,67 @@ static dpi_term make_term(const dpi_factor *factor, dpamp_direction direction, d
     return term;
 }
 
+/* Class 0 is never merged. */
+static int class_of(const dpi_factor *factor) {
+    return (int)fmin(fmax(2 * log2(LARGEST_MERGED_SPREAD / factor->spread), 0), CLASSES - 1);
+}
+
+static dpamp_status summarise(const dpi_factor *factors, dpi_loss_sum *sum) {
+    dpi_term means[CLASSES] = {0};
+    for (int64_t i = 0; i < sum->count; i++) {
+        const dpi_term *term = &sum->terms[i];
+        dpi_term *mean = &means[class_of(&factors[i])];
+        bool is_first = mean->repeats == 0;
+        int64_t end = term->first + term->count;
+        end = is_first || end > mean->first + mean->count ? end : mean->first + mean->count;
+        mean->first = is_first || term->first < mean->first ? term->first : mean->first;
+        mean->count = end - mean->first;
+        mean->repeats += term->repeats;
+    }
+    int64_t offsets[CLASSES];
+    int64_t points = 0;
+    for (int k = 0; k < CLASSES; k++) {
+        bool is_merged = k > 0 && means[k].repeats >= LEAST_MERGED_REPEATS;
+        offsets[k] = is_merged ? points : -1;
+        points += is_merged ? means[k].count : 0;
+    }
+    dpi_term *summary =
+        dpi_allocate(1, (size_t)sum->count * sizeof *summary + (size_t)points * sizeof(double));
+    if (summary == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    sum->summary = summary;
+    double *masses = (double *)(summary + sum->count);
+    for (int64_t i = 0; i < sum->count; i++) {
+        const dpi_term *term = &sum->terms[i];
+        int k = class_of(&factors[i]);
+        if (offsets[k] < 0) {
+            *summary++ = *term;
+            continue;
+        }
+        double share = term->repeats / means[k].repeats;
+        double *merged = masses + offsets[k] + (term->first - means[k].first);
+        for (int64_t j = 0; j < term->count; j++) {
+            merged[j] += share * term->masses[j];
+        }
+    }
+    for (int k = 0; k < CLASSES; k++) {
+        if (offsets[k] >= 0) {
+            means[k].masses = masses + offsets[k];
+            *summary++ = means[k];
+        }
+    }
+    sum->summary_count = summary - sum->summary;
+    return DPAMP_OK;
+}
+
 dpamp_status dpi_loss_sum_create(const dpi_factor *factors, int64_t count,
                                  dpamp_direction direction, dpi_meter *meter, dpi_loss_sum *sum) {
     int64_t points = 0;
     for (int64_t i = 0; i < count; i++) {
         points += factors[i].law.count;
     }
-    *sum = (dpi_loss_sum){
-        .meter = meter, .step = factors[0].law.step, .count = count, .points = points};
+    *sum = (dpi_loss_sum){.meter = meter, .step = factors[0].law.step, .count = count};
     sum->terms =
         dpi_allocate(1, (size_t)count * sizeof(dpi_term) + (size_t)points * sizeof(double));
     if (sum->terms == NULL) {
@@ -61,10 +122,13 @@ dpamp_status dpi_loss_sum_create(const dpi_factor *factors, int64_t count,
     }
     sum->infinite_mass = -expm1(log_finite);
     sum->mass_error += (double)count * DPI_ROUND_OFF;
-    return DPAMP_OK;
+    sum->summary = sum->terms;
+    sum->summary_count = count;
+    return count > FEW_TERMS && sum->lowest <= sum->highest ? summarise(factors, sum) : DPAMP_OK;
 }
 
 void dpi_loss_sum_release(dpi_loss_sum *sum) {
+    dpi_free(sum->summary != sum->terms ? sum->summary : NULL);
     dpi_free(sum->terms);
     *sum = (dpi_loss_sum){0};
 }
@@ -95,10 +159,10 @@ double dpi_term_cumulant(const dpi_loss_sum *sum, const dpi_term *term, double t
     return log(total) + tilt * sum->step * (double)favoured;
 }
 
-double dpi_cumulant(const dpi_loss_sum *sum, double tilt) {
+static double cumulant_of(const dpi_loss_sum *sum, const dpi_term *terms, int64_t count,
+                          double tilt) {
     double cumulant = 0;
-    for (int64_t i = 0; i < sum->count; i++) {
-        const dpi_term *term = &sum->terms[i];
+    for (const dpi_term *term = terms; term < terms + count; term++) {
         double farthest = fabs((double)term->first) + (double)term->count;
         double error = (double)term->count + 2048 + 8 * fabs(tilt) * sum->step * farthest;
         double once = dpi_term_cumulant(sum, term, tilt);
@@ -106,6 +170,14 @@ double dpi_cumulant(const dpi_loss_sum *sum, double tilt) {
             term->repeats * (once + (error + fabs(once) * (double)sum->count) * DPI_ROUND_OFF);
     }
     return cumulant;
+}
+
+double dpi_cumulant(const dpi_loss_sum *sum, double tilt) {
+    return cumulant_of(sum, sum->terms, sum->count, tilt);
+}
+
+double dpi_summary_cumulant(const dpi_loss_sum *sum, double tilt) {
+    return cumulant_of(sum, sum->summary, sum->summary_count, tilt);
 }
 
 typedef struct search {
@@ -142,16 +214,16 @@ static dpi_tilt minimise(const search *goal) {
 }
 
 static double epsilon_at(const search *goal, double tilt) {
-    return (dpi_cumulant(goal->sum, tilt) + dpi_log_peak(tilt) - goal->log_mass) / tilt;
+    return (dpi_summary_cumulant(goal->sum, tilt) + dpi_log_peak(tilt) - goal->log_mass) / tilt;
 }
 
 static double log_delta_at(const search *goal, double tilt) {
-    return dpi_cumulant(goal->sum, tilt) + dpi_log_peak(tilt) - tilt * goal->epsilon;
+    return dpi_summary_cumulant(goal->sum, tilt) + dpi_log_peak(tilt) - tilt * goal->epsilon;
 }
 
 static double distance_at(const search *goal, double offset) {
     double tilt = goal->tilt + copysign(offset, goal->limit - goal->tilt);
-    return (dpi_cumulant(goal->sum, tilt) - tilt * goal->epsilon - goal->log_mass) / offset;
+    return (dpi_summary_cumulant(goal->sum, tilt) - tilt * goal->epsilon - goal->log_mass) / offset;
 }
 
 dpi_tilt dpi_chernoff_epsilon(const dpi_loss_sum *sum, double log_delta) {

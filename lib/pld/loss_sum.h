@@ -12,11 +12,12 @@ typedef struct dpi_factor {
     const dpamp_pld *pld;
     dpi_law law;
     double repeats;
+    double spread;         /* its expression's */
     double jump_shares[2]; /* by direction, as the last reading found them */
 } dpi_factor;
 
 /* Beyond the usual spread, the large losses that add up to about epsilon have squares, each capped
- * at 1, that add up to about this at most. */
+ * at the loss, that add up to about this at most. */
 static inline double dpi_jumps_within(double epsilon) {
     return epsilon * fmin(epsilon, 1);
 }
@@ -34,8 +35,13 @@ typedef struct dpi_loss_sum {
     double step;
     int64_t count;
     dpi_term *terms;
-    int64_t points; /* of all the terms */
-    double lowest;  /* above `highest` if the sum is never finite */
+
+    /* For choosing tilts and windows: the terms, or a few means of similar ones if they are many.
+     */
+    int64_t summary_count;
+    dpi_term *summary;
+
+    double lowest; /* above `highest` if the sum is never finite */
     double highest;
     double infinite_mass;
     double mass_error; /* as in dpi_law_error */
@@ -59,8 +65,11 @@ double dpi_term_cumulant(const dpi_loss_sum *sum, const dpi_term *term, double t
 /* K(t), rounded up. */
 double dpi_cumulant(const dpi_loss_sum *sum, double tilt);
 
-/* The best bounds by dpi_log_peak: the least epsilon for a delta, and the least log delta for an
- * epsilon. */
+/* K(t) of the summary, which is at least that, since the logarithm is concave. */
+double dpi_summary_cumulant(const dpi_loss_sum *sum, double tilt);
+
+/* These three only steer, and go by the summary. The best bounds by dpi_log_peak: the least epsilon
+ * for a delta, and the least log delta for an epsilon. */
 dpi_tilt dpi_chernoff_epsilon(const dpi_loss_sum *sum, double log_delta);
 dpi_tilt dpi_chernoff_log_delta(const dpi_loss_sum *sum, double epsilon);
 

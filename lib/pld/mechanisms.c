@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define FEW_ATOMS 16
+
 /* The losses -shift and shift each have mass 1/2. Between them the larger density is
  * exp((|loss| - shift) / 2) / 4, so an interval's mean ratio is the one at its middle. */
 dpamp_status dpi_laplace_law(double shift, const dpi_grid *grid, dpi_law *law) {
@@ -40,5 +42,9 @@ dpamp_status dpi_atomic_law(const dpi_atom *atoms, int64_t count, const dpi_grid
     }
     law->error.mass = law->error.loss = 8 * DPI_ROUND_OFF;
     dpi_law_charge_rounding(law, (double)count);
+    if (count <= FEW_ATOMS) {
+        /* They may all lie in the middle of a cell, where x (1 - x) is 1/4. */
+        law->error.variance = law->error.jump_variance = law->step * law->step / 4;
+    }
     return DPAMP_OK;
 }

@@ -31,19 +31,9 @@ dpamp_status dpi_law_mix(const dpi_law sources[2], const double weights[2], cons
     DPI_TRY(dpi_law_create(grid, fmin(dpi_law_loss(&sources[0], 0), dpi_law_loss(&sources[1], 0)),
                            fmax(dpi_law_highest(&sources[0]), dpi_law_highest(&sources[1])), law));
     for (int k = 0; k < 2; k++) {
-        const dpi_law *source = &sources[k];
-        for (int64_t i = 0; i < source->count; i++) {
-            DPI_TRY(dpi_meter_add(grid->meter, DPI_ATOM_COST));
-            dpi_law_deposit(law, dpi_law_loss(source, i), weights[k] * source->masses[i]);
-        }
-        law->zero_mass += weights[k] * source->zero_mass;
-        law->infinite_mass += weights[k] * source->infinite_mass;
-        law->error.mass = fmax(law->error.mass, source->error.mass);
-        law->error.loss = fmax(law->error.loss, source->error.loss);
-        law->error.variance = fmax(law->error.variance, source->error.variance);
-        law->error.jump_variance = fmax(law->error.jump_variance, source->error.jump_variance);
+        DPI_TRY(dpi_law_add(law, &sources[k], weights[k], grid->meter));
     }
-    dpi_law_charge_rounding(law, (double)(sources[0].count + sources[1].count));
+    dpi_law_charge_arithmetic(law, (double)(sources[0].count + sources[1].count));
     return DPAMP_OK;
 }
 

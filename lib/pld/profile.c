@@ -7,13 +7,14 @@
 /* Covers every mass that underflowed or was dropped as too small, however often it was composed. */
 #define UNDERFLOW_FLOOR 1e-200
 
-dpamp_status dpi_profile_create(const dpi_loss_sum *sum, int64_t first, int64_t count,
-                                dpi_profile *profile) {
-    *profile = (dpi_profile){
+dpi_profile dpi_profile_over(const dpi_loss_sum *sum, int64_t first, int64_t count, double *deltas,
+                             double *slopes) {
+    return (dpi_profile){
         .step = sum->step,
         .first = first,
         .count = count,
-        .deltas = DPI_NEW(double, 2 * count),
+        .deltas = deltas,
+        .slopes = slopes,
         .valid_from = -INFINITY,
         .infinite_mass = sum->infinite_mass,
         .lost_mass = UNDERFLOW_FLOOR,
@@ -22,15 +23,21 @@ dpamp_status dpi_profile_create(const dpi_loss_sum *sum, int64_t first, int64_t 
         .loss_error = sum->loss_error,
         .aliases = {{-INFINITY, 0}, {-INFINITY, 0}},
     };
-    if (profile->deltas == NULL) {
+}
+
+dpamp_status dpi_profile_create(const dpi_loss_sum *sum, int64_t first, int64_t count,
+                                dpi_profile *profile) {
+    double *tables = DPI_NEW(double, 2 * count);
+    if (tables == NULL) {
         return DPAMP_OUT_OF_MEMORY;
     }
-    profile->slopes = profile->deltas + count;
+    *profile = dpi_profile_over(sum, first, count, tables, tables + count);
+    profile->owned = tables;
     return DPAMP_OK;
 }
 
 void dpi_profile_release(dpi_profile *profile) {
-    dpi_free(profile->deltas);
+    dpi_free(profile->owned);
     *profile = (dpi_profile){0};
 }
 

@@ -16,6 +16,7 @@ typedef struct dpi_profile {
     int64_t count;
     double *deltas; /* at each point, from the masses above it */
     double *slopes; /* of delta, just below each point, without its sign */
+    double *owned;  /* both tables, unless they are borrowed */
     double valid_from;
 
     /* Charged on top of those. */
@@ -44,6 +45,10 @@ typedef struct dpi_reading {
 dpamp_status dpi_profile_create(const dpi_loss_sum *sum, int64_t first, int64_t count,
                                 dpi_profile *profile);
 void dpi_profile_release(dpi_profile *profile);
+
+/* The same, on borrowed tables that are still to be filled. */
+dpi_profile dpi_profile_over(const dpi_loss_sum *sum, int64_t first, int64_t count, double *deltas,
+                             double *slopes);
 
 /* Turns the masses that the caller wrote in `slopes` into the two tables. */
 void dpi_profile_integrate(dpi_profile *profile);

@@ -189,6 +189,11 @@ static double needed_variance(const dpi_goal *goal, dpi_question question, const
     if (goal->pld->allocates && variance < last->variance / (4 * DRY_RUN)) {
         variance *= DRY_RUN;
     }
+    /* Steps come up to a fifth apart, so asking for a little less than before may change nothing.
+     */
+    if (last->overshoot > 1 && variance < last->variance) {
+        variance = fmin(variance, 0.6 * last->variance);
+    }
     return fmax(variance, last->variance / MOST_REFINEMENT) / last->overshoot;
 }
 

@@ -1,6 +1,7 @@
 #include "pld/transform.h"
 
 #include "base/memory.h"
+#include "numeric/directed.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,7 +16,7 @@ double dpi_ease_tilt(const dpi_loss_sum *sum, double epsilon, double enough, dpi
     double high = best.tilt;
     while (high > 1.05 * low && sum->meter->status == DPAMP_OK) {
         double tilt = sqrt(low * high);
-        double bound = dpi_cumulant(sum, tilt) + dpi_log_peak(tilt) - tilt * epsilon;
+        double bound = dpi_summary_cumulant(sum, tilt) + dpi_log_peak(tilt) - tilt * epsilon;
         *(bound > enough ? &low : &high) = tilt;
     }
     return high;
@@ -69,6 +70,7 @@ static dpi_complex power(dpi_complex base, uint64_t exponent) {
 
 /* The product of the terms' spectra so far, with a bound on each frequency's error. */
 typedef struct product {
+    int64_t count; /* of the frequencies that are kept; those above are negligible */
     dpi_complex *values;
     double *errors;
     double log_scale; /* of the tilted masses, which are kept summing to 1 */
@@ -97,15 +99,44 @@ static void load_tilted(const dpi_loss_sum *sum, const dpi_term *term, double ti
                             DPI_ROUND_OFF;
 }
 
+static double frequency_error(const dpi_fft *fft) {
+    return 1.01 * dpi_fft_error(fft->size) + 8 * DPI_ROUND_OFF;
+}
+
+/* Below this squared size, a frequency's power is negligible. */
+static double least_square(const dpi_fft *fft, double repeats) {
+    double size = fmax(dpi_below(pow(NEGLIGIBLE, 1 / repeats), 13) - frequency_error(fft), 0);
+    return size * size;
+}
+
+/* Starts a product of 1, at the frequencies that its first term will leave. */
+static dpamp_status start_product(const dpi_fft *fft, double repeats, product *spectrum) {
+    double least = least_square(fft, repeats);
+    int64_t count = fft->size / 2 + 1;
+    while (count > 1 && squared_size(fft->spectrum[count - 1]) < least) {
+        count--;
+    }
+    spectrum->values = dpi_allocate(count, sizeof(dpi_complex) + sizeof(double));
+    if (spectrum->values == NULL) {
+        return DPAMP_OUT_OF_MEMORY;
+    }
+    spectrum->count = count;
+    spectrum->errors = (double *)(spectrum->values + count);
+    for (int64_t k = 0; k < count; k++) {
+        spectrum->values[k].re = 1;
+    }
+    return DPAMP_OK;
+}
+
 /* If x is off by e, then x^n is off by at most n e (|x| + e)^(n - 1). The multiplications' own
  * round-off is 3 units for each factor of x, which e includes. */
 static void multiply_in(const dpi_fft *fft, double repeats, product *spectrum) {
-    double error = 1.01 * dpi_fft_error(fft->size) + 8 * DPI_ROUND_OFF;
-    double least_size = fmax(pow(NEGLIGIBLE, 1 / repeats) * (1 - 16 * DPI_ROUND_OFF) - error, 0);
-    for (int64_t k = 0; k <= fft->size / 2; k++) {
+    double error = frequency_error(fft);
+    double least = least_square(fft, repeats);
+    for (int64_t k = 0; k < spectrum->count; k++) {
         dpi_complex *value = &spectrum->values[k];
         double squared = squared_size(fft->spectrum[k]);
-        if (squared < least_size * least_size ||
+        if (squared < least ||
             fabs(value->re) + fabs(value->im) + spectrum->errors[k] <= 2 * NEGLIGIBLE) {
             *value = (dpi_complex){0, 0};
             spectrum->errors[k] = 2 * NEGLIGIBLE;
@@ -121,9 +152,10 @@ static void multiply_in(const dpi_fft *fft, double repeats, product *spectrum) {
 
 /* Bounds the 2-norm of the tilted masses' error, by Parseval's identity. */
 static double error_norm(const product *spectrum, int64_t size) {
-    double errors = 0;
+    int64_t dropped = size / 2 + 1 - spectrum->count;
+    double errors = (double)dropped * (2 * NEGLIGIBLE) * (2 * NEGLIGIBLE);
     double values = 0;
-    for (int64_t k = 0; k <= size / 2; k++) {
+    for (int64_t k = 0; k < spectrum->count; k++) {
         errors += spectrum->errors[k] * spectrum->errors[k];
         values += squared_size(spectrum->values[k]);
     }
@@ -183,19 +215,17 @@ static void charge_window(const dpi_loss_sum *sum, const dpi_window *window, dpi
 }
 
 static dpamp_status compose(const dpi_loss_sum *sum, double tilt, dpi_fft *fft, product *spectrum) {
-    for (int64_t k = 0; k <= fft->size / 2; k++) {
-        spectrum->values[k].re = 1;
-    }
     for (int64_t i = 0; i < sum->count; i++) {
         DPI_TRY(dpi_meter_report(sum->meter, "composition", (double)i / (double)sum->count));
         load_tilted(sum, &sum->terms[i], tilt, fft, spectrum);
         dpi_fft_forward(fft);
+        DPI_TRY(i == 0 ? start_product(fft, sum->terms[i].repeats, spectrum) : DPAMP_OK);
         multiply_in(fft, sum->terms[i].repeats, spectrum);
         sum->meter->work += DPI_TERM_COST * (double)fft->size;
     }
     DPI_TRY(dpi_meter_add(sum->meter, 0));
     sum->meter->work += dpi_transform_cost(0) * (double)fft->size;
-    dpi_fft_inverse(fft, spectrum->values);
+    dpi_fft_inverse_band(fft, spectrum->values, spectrum->count);
     return DPAMP_OK;
 }
 
@@ -205,12 +235,11 @@ dpamp_status dpi_transform(const dpi_loss_sum *sum, const dpi_window *window, dp
     /* A plan costs more than a transform that is a little too long. */
     size = fft->size > size && fft->size < 2 * size && size < 100000 ? fft->size : size;
     DPI_TRY(dpi_fft_prepare(fft, size));
-    DPI_TRY(dpi_profile_create(sum, (int64_t)floor(window->lowest / sum->step), size, profile));
-    product spectrum = {.values = dpi_allocate(size / 2 + 1, sizeof(dpi_complex) + sizeof(double))};
-    if (spectrum.values == NULL) {
-        return DPAMP_OUT_OF_MEMORY;
-    }
-    spectrum.errors = (double *)(spectrum.values + size / 2 + 1);
+    /* The masses are untilted from the signal into the spectrum's room, which frees the signal's.
+     */
+    *profile = dpi_profile_over(sum, (int64_t)floor(window->lowest / sum->step), size, fft->signal,
+                                (double *)fft->spectrum);
+    product spectrum = {0};
     dpamp_status status = compose(sum, window->tilt, fft, &spectrum);
     if (status == DPAMP_OK) {
         untilt(fft, window->tilt, spectrum.log_scale, profile);

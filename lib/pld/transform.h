@@ -31,6 +31,7 @@ static inline double dpi_transform_cost(int64_t terms) {
     return DPI_TERM_COST * (double)terms + 40;
 }
 
+/* The profile's tables lie in the transform's own arrays, so it lasts until their next use. */
 dpamp_status dpi_transform(const dpi_loss_sum *sum, const dpi_window *window, dpi_fft *fft,
                            dpi_profile *profile);
 

@@ -118,6 +118,28 @@ START_TEST(the_general_bound_multiplies_a_gaussians_shift) {
 }
 END_TEST
 
+/* A chain that is alone needs only a few points of its link's curve. An event that leaks nothing
+ * has it take them all. */
+START_TEST(a_chain_alone_is_as_tight_as_in_company) {
+    const double deltas[] = {0.1, 1e-5, 1e-20};
+    dpamp_builder *builder = rate_builder("cyclic-poisson", 200, 0.02, _i < 6 ? 2 : 0.8);
+    dpamp_plan *plan = related(builder, _i % 2 == 0 ? 2 : 6, ADD_OR_REMOVE);
+    double epsilons[2];
+    for (int k = 0; k < 2; k++) {
+        dpamp_accountant *ledger = accountant_with(DPAMP_METHOD_PLD, 1e-3);
+        dpamp_result *result = NULL;
+        ASSERT_OK(dpamp_accountant_spend_plan(ledger, plan, 200));
+        ASSERT_OK(k == 1 ? dpamp_accountant_spend_guarantee(ledger, 0, 1e-60, 1) : DPAMP_OK);
+        ASSERT_OK(dpamp_epsilon(ledger, NULL, deltas[_i % 3], &result));
+        epsilons[k] = dpamp_result_epsilon(result);
+        dpamp_result_free(result);
+        dpamp_accountant_free(ledger);
+    }
+    ASSERT_BETWEEN(epsilons[0] / epsilons[1], 0.998, 1.001);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
 /* Dummies only tell the adversary more, so the mixture is a lower bound. */
 START_TEST(the_general_bound_covers_dummies_and_a_cut) {
     dpamp_builder *builder = rate_builder("poisson", 1000, 0.01, 1);
@@ -281,6 +303,7 @@ START_TEST(the_comparison_calibrates_both_ways) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_chain_alone_is_as_tight_as_in_company, 0, 8);
     tcase_add_loop_test(tests, one_step_matches_the_best_threshold_test, 0, 18);
     tcase_add_loop_test(tests, whole_runs_match_another_accountant, 0, 3);
     tcase_add_loop_test(tests, a_fixed_plan_is_a_gaussian_with_a_larger_shift, 0, 2);

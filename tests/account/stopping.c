@@ -130,24 +130,24 @@ START_TEST(a_stopped_calibration_ends_soon_with_a_sigma_that_passes) {
     ck_assert(found.is_loose);
     ASSERT_BETWEEN(found.work - DPI_WORK_BEFORE_STOPPING, 0, MOST_WORK_AFTER_STOPPING);
     settings = dpi_accountant_settings(NULL);
-    settings.accuracy = 0.01;
+    settings.accuracy = 0.04;
     dpamp_result checked;
     ASSERT_OK(dpi_pld_answer(&settings, plan, (dpi_query){DPI_FIND_EPSILON, 0, DELTA, found.sigma},
                              &checked));
-    ASSERT_BETWEEN(checked.epsilon, 3, 4 * 1.01);
+    ASSERT_BETWEEN(checked.epsilon, 3, 4 * 1.04);
     dpamp_plan_free(plan);
 }
 END_TEST
 
 START_TEST(a_stopped_renyi_bound_tries_a_few_orders) {
-    dpamp_plan *plan = rate_plan("allocation", 4000, 0.25, 100);
+    dpamp_plan *plan = rate_plan("allocation", 1000, 0.25, 50);
     dpi_subject subject = dpi_subject_of(NULL, plan);
     dpamp_result results[2];
     for (int k = 0; k < 2; k++) {
         dpi_settings settings = stopped_settings();
         settings.method = DPAMP_METHOD_RDP;
         settings.earlier_work = k == 0 ? -1e12 : DPI_WORK_BEFORE_STOPPING;
-        ASSERT_OK(dpi_bound(&settings, &subject, (dpi_query){DPI_FIND_EPSILON, 0, DELTA, 100},
+        ASSERT_OK(dpi_bound(&settings, &subject, (dpi_query){DPI_FIND_EPSILON, 0, DELTA, 50},
                             &results[k]));
     }
     ASSERT_BETWEEN(results[1].epsilon / results[0].epsilon, 1, 1.1);

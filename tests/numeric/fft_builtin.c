@@ -2,7 +2,9 @@
 #include "base/memory.h"
 #include "faults/digest.h"
 #include "numeric/arithmetic.h"
+#include "numeric/fft_kernel.h"
 #include "numeric/fft_plan.h"
+#include "numeric/roots.h"
 #include "support/test.h"
 
 /* Every sequence of passes: with and without radix 5, and with and without radix 2. */
@@ -93,7 +95,26 @@ START_TEST(the_bits_are_the_same_on_every_processor) {
 }
 END_TEST
 
+START_TEST(every_kernel_gives_the_same_bits) {
+    static const int64_t passes[][3] = {{5, 1, 32}, {2, 5, 16}, {4, 10, 4}, {4, 40, 1}};
+    transform made = transform_create(160);
+    fill_input(&made);
+    dpi_complex roots[160];
+    dpi_complex plain[160];
+    dpi_fill_roots(160, roots);
+    for (int i = 0; i < COUNT_OF(passes); i++) {
+        dpi_fft_pass at = {made.input, plain, passes[i][1], passes[i][2]};
+        dpi_fft_join_baseline(at, passes[i][0], roots);
+        at.to = made.output;
+        DPI_DISPATCH((dpi_isa)_i, dpi_fft_join)(at, passes[i][0], roots);
+        ck_assert_mem_eq(plain, made.output, sizeof plain);
+    }
+    transform_free(&made);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, every_kernel_gives_the_same_bits, 0, (int)dpi_best_isa() + 1);
     tcase_add_loop_test(tests, each_path_is_within_the_bound, 0, COUNT_OF(COUNTS));
     tcase_add_loop_test(tests, the_whole_spectrum_is_within_the_bound, 0, COUNT_OF(COUNTS));
     tcase_add_test(tests, the_bits_are_the_same_on_every_processor);

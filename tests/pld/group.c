@@ -153,7 +153,35 @@ START_TEST(a_list_of_sigmas_costs_what_its_stages_do) {
 }
 END_TEST
 
+/* Steps that are spent one by one are not grouped. */
+START_TEST(blended_cut_steps_agree_with_the_same_steps_apart) {
+    double sigmas[40];
+    dpamp_accountant *ledgers[] = {accountant_with(DPAMP_METHOD_PLD, 1e-3),
+                                   accountant_with(DPAMP_METHOD_PLD, 1e-4)};
+    for (int step = 0; step < COUNT_OF(sigmas); step++) {
+        sigmas[step] = (1 + _i) * (1 + 2e-4 * step);
+        dpamp_plan *one = stage_plan(3, 1, sigmas + step, 1);
+        ASSERT_OK(dpamp_accountant_spend_plan(ledgers[1], one, 1));
+        dpamp_plan_free(one);
+    }
+    dpamp_plan *whole = stage_plan(3, 40, sigmas, 40);
+    ASSERT_OK(dpamp_accountant_spend_plan(ledgers[0], whole, 40));
+    double epsilons[2];
+    for (int k = 0; k < 2; k++) {
+        dpamp_result *result = NULL;
+        ASSERT_OK(dpamp_epsilon(ledgers[k], NULL, 1e-5, &result));
+        ck_assert_ptr_null(strstr(dpamp_result_note(result), "grouped"));
+        epsilons[k] = dpamp_result_epsilon(result);
+        dpamp_result_free(result);
+        dpamp_accountant_free(ledgers[k]);
+    }
+    ASSERT_BETWEEN(epsilons[0] / epsilons[1], 0.9999, 1.00095);
+    dpamp_plan_free(whole);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, blended_cut_steps_agree_with_the_same_steps_apart, 0, 2);
     tcase_add_loop_test(tests, a_blend_of_gaussians_is_above_their_closed_form, 0, 12);
     tcase_add_loop_test(tests, grouped_events_agree_with_the_same_events_apart, 0, 4);
     tcase_add_test(tests, a_ledger_of_100000_entries_survives_its_json);
