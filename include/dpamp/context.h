@@ -45,7 +45,7 @@ DPAMP_API dpamp_status dpamp_context_set_progress(dpamp_context *context,
  * however fast the machine is. Less work gives a looser answer, never an unproven one. */
 DPAMP_API dpamp_status dpamp_context_set_work(dpamp_context *context, double work);
 
-/** Sets the callback that can stop a Monte Carlo query or a search early, or removes it if
+/** Sets the callback that can stop a query or a search early, or removes it if
  * `callback` is NULL. `user` is passed to it. Unlike cancelling, stopping keeps an answer, which is
  * marked loose if it is. Estimates and a tally's draws have no partial answer, and do not ask. */
 DPAMP_API dpamp_status dpamp_context_set_stop(dpamp_context *context, dpamp_stop_callback callback,

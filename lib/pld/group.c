@@ -38,13 +38,17 @@ static int by_cell(const void *left, const void *right) {
 /* Returns the number of cells that are used. */
 static int64_t sort_into_cells(const dpi_member *members, int64_t count, double width,
                                placed_member *placed) {
+    bool is_sorted = true; /* as under a decaying sigma */
     for (int64_t i = 0; i < count; i++) {
         const dpi_member *member = &members[i];
         placed[i] = (placed_member){member,
                                     {member->kind, (int64_t)floor(log(member->rate) / width),
                                      (int64_t)floor(log(member->shift) / width)}};
+        is_sorted = is_sorted && (i == 0 || by_cell(&placed[i - 1], &placed[i]) <= 0);
     }
-    qsort(placed, (size_t)count, sizeof *placed, by_cell);
+    if (!is_sorted) {
+        qsort(placed, (size_t)count, sizeof *placed, by_cell);
+    }
     int64_t cells = 0;
     for (int64_t i = 0; i < count; i++) {
         cells += i == 0 || by_cell(&placed[i - 1], &placed[i]) != 0;
@@ -153,7 +157,8 @@ dpamp_status dpi_pld_group(const dpi_member *members, int64_t count, const dpi_m
     dpamp_status status = DPAMP_OK;
     while (status == DPAMP_OK && cells > most_cells) {
         cells = sort_into_cells(members, count, width, placed);
-        width *= fmax(1.5, sqrt((double)cells / (double)most_cells));
+        double excess = (double)cells / (double)most_cells;
+        width *= meter->is_hurried ? 1.2 * excess : fmax(1.5, sqrt(excess));
         status = dpi_meter_add(meter, SORTING_COST * (double)count);
     }
     if (status == DPAMP_OK) {

@@ -31,27 +31,29 @@ static dpamp_status sample_plan(const dpi_settings *settings, const dpamp_plan *
 }
 
 /* Bounds the subject's ledger followed by any mechanism with the guarantee `own`. */
-static dpamp_status bound_guarantee(const dpi_settings *settings, const dpi_subject *subject,
+static dpamp_status bound_guarantee(dpi_settings *settings, const dpi_subject *subject,
                                     dpi_guarantee own, dpi_query query, dpamp_result *result) {
     dpi_entry event = {
         .kind = DPI_ENTRY_GUARANTEE, .count = 1, .epsilon = own.epsilon, .delta = own.delta};
-    return dpi_bound(settings, &(dpi_subject){.ledger = subject->ledger, .further = &event}, query,
-                     result);
+    DPI_TRY(dpi_bound(settings, &(dpi_subject){.ledger = subject->ledger, .further = &event}, query,
+                      result));
+    settings->earlier_work += result->work;
+    return DPAMP_OK;
 }
 
 /* The new run takes half of the delta that the ledger leaves, and then the most epsilon that fits.
  * `failure` is that of the ledger's certificates, if this relies on them. */
-static dpamp_status remaining_guarantee(const dpi_settings *settings, const dpi_subject *subject,
+static dpamp_status remaining_guarantee(dpi_settings settings, const dpi_subject *subject,
                                         dpi_query query, dpi_guarantee *own, double *failure) {
     dpi_query spent = {DPI_FIND_DELTA, query.epsilon, 0, 0};
     dpamp_result result;
-    DPI_TRY(bound_guarantee(settings, subject, (dpi_guarantee){0}, spent, &result));
+    DPI_TRY(bound_guarantee(&settings, subject, (dpi_guarantee){0}, spent, &result));
     dpi_guarantee fits = {.delta = (query.delta - result.delta) / 2};
     double too_much = query.epsilon;
     while (fits.delta >= DPI_MIN_DELTA &&
-           too_much - fits.epsilon > settings->accuracy * query.epsilon / 4) {
+           too_much - fits.epsilon > settings.accuracy * query.epsilon / 4) {
         dpi_guarantee trial = {.epsilon = (fits.epsilon + too_much) / 2, .delta = fits.delta};
-        DPI_TRY(bound_guarantee(settings, subject, trial,
+        DPI_TRY(bound_guarantee(&settings, subject, trial,
                                 (dpi_query){DPI_FIND_EPSILON, 0, query.delta, 0}, &result));
         if (result.epsilon <= query.epsilon) {
             fits = trial;
@@ -77,7 +79,7 @@ static dpamp_status find_sigma(const dpi_settings *settings, const dpi_subject *
     }
     double spent_failure = 0;
     if (dpi_subject_has_entries(subject)) {
-        DPI_TRY(remaining_guarantee(settings, subject, query, own, &spent_failure));
+        DPI_TRY(remaining_guarantee(*settings, subject, query, own, &spent_failure));
     }
     DPI_TRY(sample_plan(settings, subject->plan,
                         (dpi_query){DPI_FIND_SIGMA, own->epsilon, own->delta, 0}, result));
@@ -136,6 +138,7 @@ static dpamp_status bound_as_calibrated(dpi_settings settings, const dpi_subject
          round < DPI_MOST_FINER_ROUNDS && result->epsilon > recorded && result->epsilon < limit;
          round++) {
         settings.accuracy /= DPI_FINER_ACCURACY;
+        settings.earlier_work += result->work;
         dpamp_result finer;
         DPI_TRY(dpi_bound(&settings, subject, query, &finer));
         *result = finer.epsilon <= recorded ? finer : *result;
@@ -261,7 +264,7 @@ dpamp_status dpamp_pld_delta(const dpamp_accountant *accountant, const dpamp_pld
                   result);
 }
 
-static dpamp_status fits_budget(const dpi_settings *settings, const dpi_subject *subject,
+static dpamp_status fits_budget(dpi_settings *settings, const dpi_subject *subject,
                                 dpi_query budget, bool *fits) {
     dpi_guarantee recorded = subject->plan->guarantee;
     *fits = !dpi_subject_has_entries(subject) && recorded.delta > 0 &&
@@ -269,6 +272,7 @@ static dpamp_status fits_budget(const dpi_settings *settings, const dpi_subject 
     if (!*fits) {
         dpamp_result result = {0};
         DPI_TRY(find_guarantee(settings, subject, budget, &result));
+        settings->earlier_work += result.work;
         *fits = result.epsilon <= budget.epsilon;
     }
     return DPAMP_OK;

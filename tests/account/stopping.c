@@ -139,6 +139,30 @@ START_TEST(a_stopped_calibration_ends_soon_with_a_sigma_that_passes) {
 }
 END_TEST
 
+static int count_stops(void *asked) {
+    ++*(int *)asked;
+    return 0;
+}
+
+/* No one of its bounds is long enough to ask. */
+START_TEST(a_search_for_steps_counts_all_its_bounds_towards_stopping) {
+    int asked = 0;
+    dpamp_context context = dpi_context_or_default(NULL);
+    ASSERT_OK(dpamp_context_set_stop(&context, count_stops, &asked));
+    dpamp_accountant *accountant = NULL;
+    ASSERT_OK(dpamp_accountant_create(&context, &accountant));
+    ASSERT_OK(dpamp_accountant_set_accuracy(accountant, 1e-6));
+    dpamp_plan *plan = rate_plan("poisson", 4000, 0.01, 2);
+    double epsilon = epsilon_of(accountant, plan, DELTA);
+    ck_assert_int_eq(asked, 0);
+    uint64_t steps = 0;
+    ASSERT_OK(dpamp_most_steps(accountant, plan, 0.9 * epsilon, DELTA, &steps));
+    ck_assert_int_gt(asked, 0);
+    dpamp_plan_free(plan);
+    dpamp_accountant_free(accountant);
+}
+END_TEST
+
 START_TEST(a_stopped_renyi_bound_tries_a_few_orders) {
     dpamp_plan *plan = rate_plan("allocation", 1000, 0.25, 50);
     dpi_subject subject = dpi_subject_of(NULL, plan);
@@ -160,5 +184,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_stopped_bound_ends_soon_with_a_useful_answer, 0, 2 * CASES);
     tcase_add_loop_test(tests, a_cancelled_bound_ends_at_once, 0, 2 * CASES);
     tcase_add_loop_test(tests, a_stopped_calibration_ends_soon_with_a_sigma_that_passes, 0, 2);
+    tcase_add_test(tests, a_search_for_steps_counts_all_its_bounds_towards_stopping);
     tcase_add_test(tests, a_stopped_renyi_bound_tries_a_few_orders);
 }
