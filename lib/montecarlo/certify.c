@@ -196,7 +196,10 @@ dpamp_status dpi_certify(dpi_engine *engine, const dpi_settings *settings, dpi_q
     aim(model, state.target);
     DPI_TRY(dpi_fallback_find(settings, model->plan, state.target, &state.fallback));
     dpi_fallback_try_ranges(model, state.target, &state.fallback);
-    DPI_TRY(dpi_pilot_run(engine, state.target, DPI_COLD_START, &state.forecast));
+    engine->is_stopped = dpi_wants_stop(&engine->context);
+    if (!engine->is_stopped) {
+        DPI_TRY(dpi_pilot_run(engine, state.target, DPI_COLD_START, &state.forecast));
+    }
     state.had_pilot = engine->drawn > 0 && !engine->is_stopped && !state.forecast.is_starved;
     DPI_TRY(run_tests(&state, result));
     note_dummies(model, result);

@@ -99,8 +99,8 @@ dpamp_status dpi_record_calibration(const dpi_settings *settings, const dpamp_pl
                                     dpamp_plan **calibrated) {
     dpamp_plan *created = NULL;
     DPI_TRY(dpi_plan_calibrated(plan, result->sigma, guarantee, &created));
-    const bool wants_one =
-        guarantee.method == DPAMP_METHOD_MONTE_CARLO && dpi_plan_is_certified(created);
+    const bool wants_one = guarantee.method == DPAMP_METHOD_MONTE_CARLO &&
+                           dpi_plan_is_certified(created) && !dpi_wants_stop(&settings->context);
     dpamp_status status = wants_one ? add_brief_curve(*settings, result, created) : DPAMP_OK;
     if (status != DPAMP_OK) {
         dpamp_plan_free(created);

@@ -151,6 +151,15 @@ START_TEST(a_calibrated_plan_is_tight_at_other_deltas_without_more_samples) {
 }
 END_TEST
 
+START_TEST(the_sample_of_a_brief_curve_answers_below_its_delta) {
+    dpamp_plan *plan = NULL;
+    ASSERT_OK(dpamp_plan_load(TESTS_FOLDER "/samples/plan-3-brief.json", &plan));
+    ck_assert(plan->curve->is_brief);
+    ASSERT_BETWEEN(after_runs(plan, 1, 1e-5).epsilon, 2, 2.6);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
 START_TEST(one_seed_gives_one_curve_at_any_thread_count) {
     dpamp_plan *plan = sampled_plan(SEPARATED);
     dpamp_plan *curves[] = {certified_by(seeded(1, 20000, 1), plan),
@@ -225,6 +234,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_ledger_takes_the_best_of_the_curve_and_the_point);
     tcase_add_loop_test(tests, a_calibrated_plan_is_tight_at_other_deltas_without_more_samples, 0,
                         2);
+    tcase_add_test(tests, the_sample_of_a_brief_curve_answers_below_its_delta);
     tcase_add_test(tests, one_seed_gives_one_curve_at_any_thread_count);
     tcase_add_test(tests, with_no_samples_the_ranges_give_a_curve);
     tcase_add_test(tests, a_changed_plan_loses_its_curve);

@@ -61,7 +61,8 @@ class Reports(CommandTest):
             for create in ["--create", "", ""]:
                 self.text(f"spend --plan p.json --ledger {method} {create} --method {method} {FEW}")
             totals[method] = self.answer(f"epsilon --ledger {method} --delta 1e-4")["epsilon"]
-        self.assertTrue(2 < totals["auto"] < 0.7 * totals["pld"], totals)
+        # The method pld keeps the brief curve, and three times the plan's point would give 6.
+        self.assertTrue(2 < totals["auto"] < totals["pld"] < 0.7 * 6, totals)
         entries = json.loads((self.folder / "auto").read_text())["entries"]
         self.assertEqual([entry["plan"] for entry in entries], 3 * [entries[0]["plan"]])
 
