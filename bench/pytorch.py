@@ -96,7 +96,8 @@ def ours(job: Job, way: str | None = None) -> Step:
     return iter(training).__next__
 
 
-def with_opacus(job: Job, mode: str) -> Step:
+def with_opacus(job: Job, mode: str, has_loader: bool = False) -> Step:
+    """Without its loader, it is spared reading the records one by one."""
     import opacus
 
     class Criterion(nn.CrossEntropyLoss):
@@ -118,7 +119,7 @@ def with_opacus(job: Job, mode: str) -> Step:
     criterion = rest[0] if mode == "ghost" else Criterion()
 
     def step() -> None:
-        parts = job.parts()
+        parts = list(rest[-1]) if has_loader else job.parts()
         for part in parts:
             optimizer.zero_grad()
             if job.work.tokens:
@@ -175,6 +176,7 @@ METHODS: dict[str, Callable[[Job], Step]] = {
     "dpamp": ours,
     "single": lambda job: ours(job, "single"),
     "ghost": lambda job: with_opacus(job, "ghost"),
+    "ghost-loader": lambda job: with_opacus(job, "ghost", has_loader=True),
     "hooks": lambda job: with_opacus(job, "hooks"),
     "opake": with_opake,
 }

@@ -230,8 +230,8 @@ def test_the_way_follows_shapes_and_never_another_record():
         return dpamp.torch.Training(model, optimizer, data, plan, loss, **options).way
 
     tokens = torch.ones(2, 2**17, dtype=torch.int64)
-    assert way(tokens[:, :7])[:2] == way(list(tokens[:, :8]))[:2] == ("layers", 64)
-    assert way(torch.ones(2, 3), nn.Linear(3, 1))[:2] == ("rows", 64)
+    assert way(tokens[:, :7])[:2] == way(list(tokens[:, :8]))[:2] == ("layers", 288)
+    assert way(torch.ones(2, 3), nn.Linear(3, 1))[:2] == ("rows", 288)
     assert way(list(tokens[:, :7]), micro_batch_size=4)[:2] == ("layers", 4)
     assert "share these shapes" in way(list(tokens[:, :7])).reason
     assert "long" in way(tokens).reason

@@ -6,7 +6,7 @@ import updates
 import zoo
 
 CASES = [(make, [*updates.WAYS, None]) for make in zoo.TOGETHER]
-CASES += [(make, ["loop", None]) for make in zoo.ONLY_ALONE]
+CASES += [(make, ["loop", None]) for make in zoo.BY_DEFAULT]
 
 
 @pytest.mark.parametrize("make, ways", CASES, ids=[make.__name__ for make, _ in CASES])

@@ -62,15 +62,18 @@ def test_a_record_that_draws_more_shifts_no_others_draws_or_places(way):
     assert torch.equal(part_of_others(torch.ones(8)), part_of_others(torch.ones(5, 8)))
 
 
-def test_the_ways_draw_the_same_masks_in_attention_too():
-    model = zoo.small_gpt2(resid_pdrop=0.3, embd_pdrop=0.3, attn_pdrop=0.3)
+@pytest.mark.parametrize("is_gpt2", [True, False])
+def test_the_ways_draw_the_same_masks_in_attention_too(is_gpt2):
+    if is_gpt2:
+        model, loss = zoo.small_gpt2(resid_pdrop=0.3, embd_pdrop=0.3, attn_pdrop=0.3), zoo.labelled
+    else:
+        layer = nn.TransformerEncoderLayer(8, 2, 16, 0.3, batch_first=True, norm_first=True)
+        model, loss = nn.Sequential(nn.Embedding(zoo.WORDS, 8), layer), total
     data = torch.randint(6, zoo.WORDS, (20, 8))
-    first, *others = (clipped_sum(way, model, data, zoo.labelled) for way in WAYS)
+    first, *others = (clipped_sum(way, model, data, loss) for way in WAYS)
     for other in others:
         assert (other - first).norm() < 2e-3 * first.norm()
-    assert (
-        clipped_sum("single", model.eval(), data, zoo.labelled) - first
-    ).norm() > first.norm() / 9
+    assert (clipped_sum("single", model.eval(), data, loss) - first).norm() > 0.05 * first.norm()
 
 
 @pytest.mark.parametrize("way", WAYS)

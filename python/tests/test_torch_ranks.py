@@ -56,6 +56,10 @@ def test_ranks_agree_after_a_resume_with_a_fresh_key(outcomes):
     assert torch.equal(outcomes[0]["fresh keys"], outcomes[1]["fresh keys"])
 
 
+def test_tied_weights_and_mixed_precision_under_fsdp(outcomes):
+    assert torch.equal(outcomes[0]["tied"], training.tied_in_bfloat16(is_sharded=False))
+
+
 def test_records_go_together_on_each_rank(outcomes):
     alone = Job(PLANS[2], key=Key.from_seed(7)).train()
     assert torch.equal(outcomes[0]["together"], outcomes[1]["together"])

@@ -91,6 +91,24 @@ def sharded(model):
 WRAPS = {"ddp": nn.parallel.DistributedDataParallel, "fsdp": sharded}
 
 
+def tied_in_bfloat16(is_sharded):
+    """A step's update. FSDP keeps the weights in float32, and computes in bfloat16."""
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Embedding(7, 4), nn.Linear(4, 4), nn.Linear(4, 7)).bfloat16()
+    model[2].weight = model[0].weight
+    model[1].bias.requires_grad_(False)
+    if is_sharded:
+        from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
+
+        for part in model.float()[1], model:
+            fully_shard(part, mp_policy=MixedPrecisionPolicy(torch.bfloat16, torch.float32))
+    data = torch.utils.data.TensorDataset(*torch.randint(7, (2, 31)))
+    given = model, torch.optim.AdamW(model.parameters()), data, dpamp.Plan(**SIZE | PLANS[1])
+    run = dpamp.torch.Training(*given, loss_of, way="single", key=dpamp.Key.from_seed(7))
+    next(iter(run))
+    return torch.cat([whole(each.grad).flatten() for each in run.parameters]).bfloat16()
+
+
 def refusal(work):
     try:
         work()
@@ -110,6 +128,7 @@ def main(folder, port):
             outcome[number, way, name] = halves
     secret = first_half(PLANS[0], wrap=ddp)
     outcome["fresh keys"] = second_half(secret, PLANS[0], wrap=sharded)
+    outcome["tied"] = tied_in_bfloat16(is_sharded=True)
     outcome["together"] = Job(PLANS[2], "layers", ddp, key=dpamp.Key.from_seed(7)).train()
 
     two = [Job(PLANS[0], wrap=ddp).run.state_dict() for _ in range(2)]

@@ -27,7 +27,8 @@ class Case:
     error: float = 0.001  # Of the records' total length. The run clips to 2^-10 less than its norm.
 
 
-TOGETHER, ONLY_ALONE = [], []
+TOGETHER, BY_DEFAULT = [], []
+"""The first must work in every way, and the second in the way that is chosen for them."""
 
 
 def together(make):
@@ -35,8 +36,8 @@ def together(make):
     return make
 
 
-def only_alone(make):
-    ONLY_ALONE.append(make)
+def by_default(make):
+    BY_DEFAULT.append(make)
     return make
 
 
@@ -88,6 +89,15 @@ def adapted(config):
 @together
 def gpt2():
     return Case(small_gpt2(), texts(), labelled)
+
+
+@together
+def a_tokenizers_output():
+    def collate(records):
+        tokens = torch.stack(records)
+        return transformers.BatchEncoding({"input_ids": tokens, "attention_mask": tokens > 0})
+
+    return Case(small_gpt2(), texts(), lambda m, b: m(**b, labels=b.input_ids).loss, collate)
 
 
 @together
@@ -169,6 +179,7 @@ def one_weight_used_four_ways():
 @together
 def class_weights_and_an_unused_layer():
     model = Wired(lambda m, x: m.used(x), used=nn.Linear(4, 2), unused=nn.Linear(4, 2))
+    model.empty = nn.Parameter(torch.zeros(0))
     weights = torch.tensor([1.0, 100.0])
     return Case(model, examples(4), lambda m, b: F.cross_entropy(m(b[0]), b[1], weight=weights))
 
@@ -190,30 +201,31 @@ def a_cache_in_attributes():
     return Case(Wired(use, head=nn.Linear(4, 2), seen=[], longest=1), records, classified)
 
 
-@only_alone
+@by_default
 def left_padding():
     def collate(records):
         padded = nn.utils.rnn.pad_sequence(records, batch_first=True, padding_side="left")
         return transformers.BatchEncoding({"input_ids": padded, "attention_mask": padded != 0})
 
-    return Case(small_gpt2(), texts(), lambda m, b: m(**b, labels=b.input_ids).loss, collate)
+    records = [F.pad(each, (len(each) % 8, 0)) for each in texts()]
+    return Case(small_gpt2(), records, lambda m, b: m(**b, labels=b.input_ids).loss, collate)
 
 
-@only_alone
+@by_default
 def rotations_that_grow_with_the_longest_text():
     rope = {"rope_type": "dynamic", "factor": 4.0, "rope_theta": 100.0}
     model = decoder("llama", max_position_embeddings=4, rope_parameters=rope)
     return Case(model, texts(), labelled)
 
 
-@only_alone
+@by_default
 def experts():
     return Case(
         decoder("mixtral", num_local_experts=4, output_router_logits=True), texts(), labelled
     )
 
 
-@only_alone
+@by_default
 def bart():
     config = transformers.BartConfig(
         vocab_size=WORDS, d_model=16, dropout=0, encoder_layers=1, decoder_layers=1
@@ -222,14 +234,14 @@ def bart():
     return Case(transformers.BartForConditionalGeneration(config), texts(), labelled)
 
 
-@only_alone
+@by_default
 def checkpointing():
     model = decoder("llama")
     model.gradient_checkpointing_enable()
     return Case(model, texts(), labelled)
 
 
-@only_alone
+@by_default
 def reentrant_checkpointing():
     def use(model, inputs):
         return checkpoint(model.last, model.first(inputs), use_reentrant=True)
@@ -237,7 +249,7 @@ def reentrant_checkpointing():
     return Case(Wired(use, first=nn.Linear(3, 4), last=nn.Linear(4, 2)), examples(3), classified)
 
 
-@only_alone
+@by_default
 def recurrence_and_attention():
     def use(model, inputs):
         states = model.gru(inputs)[0]
@@ -248,12 +260,18 @@ def recurrence_and_attention():
     return Case(model, examples(5, 3), classified)
 
 
-@only_alone
+@by_default
 def sparse_bags():
     return Case(nn.EmbeddingBag(12, 2, sparse=True), examples(3, draw=words), classified)
 
 
-@only_alone
+@by_default
+def a_shape_that_follows_the_values():
+    model = Wired(lambda m, x: m.head(x.float()) * x[0].bincount().max(), head=nn.Linear(4, 2))
+    return Case(model, examples(4, draw=words), classified)
+
+
+@by_default
 def a_branch_on_the_data():
     def use(model, inputs):
         return model.one(inputs) if inputs.sum() > 0 else model.other(inputs)

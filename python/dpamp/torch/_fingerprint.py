@@ -79,7 +79,7 @@ def fingerprint(dataset: Any) -> bytes | None:
             for name, content in fields.items():
                 if content:
                     digest = digests.setdefault(name, hashlib.sha256())
-                    digest.update(b"%d:%b" % (len(content), content))
+                    digest.update(b"%d:" % len(content) + content)
                 bytes_left -= len(content)
             if bytes_left < 0 and turn >= READ_TWICE:
                 break

@@ -23,7 +23,7 @@ from . import _release, _sums
 from ._fingerprint import fingerprint
 from ._gradients import Gradient
 from ._masks import mask_of
-from ._model import Model
+from ._model import Model, is_trained
 from ._ranks import Ranks
 from ._records import Request
 
@@ -76,7 +76,7 @@ def _clip_groups(plan: Plan, optimizer: torch.optim.Optimizer) -> list[int] | No
             f"the plan clips {len(plan.clip_groups)} groups, so the optimizer must have that many "
             f"parameter groups, and not {len(groups)}"
         )
-    return [i for i, group in enumerate(groups) for each in group["params"] if each.requires_grad]
+    return [i for i, group in enumerate(groups) for each in group["params"] if is_trained(each)]
 
 
 def _identity_of_data(options: Keywords) -> tuple[Any, ...]:
@@ -163,7 +163,7 @@ class Mechanism:
         used = np.asarray(slots)
         step.is_added[used] = True
         used = used[used < step.count]
-        edges = [0, *(np.flatnonzero(np.diff(used) != 1) + 1).tolist(), len(used)]
+        edges = [0, *(np.flatnonzero(used[1:] != used[:-1] + 1) + 1).tolist(), len(used)]
         for start, stop in itertools.pairwise(edges):
             span = range(used[start], used[stop - 1] + 1) if stop else range(0)
             self._sums.add(span, [each[start:stop] for each in gradients])

@@ -18,9 +18,13 @@ TYPES = (torch.float64, torch.float32, torch.bfloat16, torch.float16)
 _trained_layers: weakref.WeakSet[nn.Module] = weakref.WeakSet()
 
 
+def is_trained(parameter: torch.Tensor) -> bool:
+    return parameter.requires_grad and (nn.parameter.is_lazy(parameter) or parameter.numel() > 0)
+
+
 def _trained_parameters(optimizer: torch.optim.Optimizer) -> list[torch.Tensor]:
     groups = optimizer.param_groups
-    return [each for group in groups for each in group["params"] if each.requires_grad]
+    return [each for group in groups for each in group["params"] if is_trained(each)]
 
 
 def _check_optimizer(optimizer: torch.optim.Optimizer) -> None:
@@ -108,7 +112,7 @@ class Model:
         for name, each in named.items():
             if nn.parameter.is_lazy(each) or each.is_meta:
                 raise InvalidError(f"{name} has no values yet: initialise the model first")
-            if each.requires_grad and id(each) not in trained:
+            if is_trained(each) and id(each) not in trained:
                 raise InvalidError(
                     f"{name} is trainable, but not in the optimizer: add it or freeze it"
                 )
@@ -120,7 +124,7 @@ class Model:
     def _unsharded_parameters(self) -> list[torch.Tensor]:
         """FSDP keeps one such object for each parameter, and only frees its storage."""
         names = {id(each): name for name, each in self.module.named_parameters()}
-        found = {}
+        found: dict[str, torch.Tensor] = {}
         for sharded in self.sharded:
             sharded.unshard()
             found |= {n: p for n, p in self.module.named_parameters() if id(p) not in names}

@@ -4,7 +4,7 @@ import contextlib
 import operator
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,40 +16,13 @@ from ._masks import splits_the_model
 from ._mechanism import Mechanism, Step
 from ._model import Model
 from ._records import Records
+from ._slot import Slot
 from ._snapshot import Snapshot
 from ._together import KeepsFactors, together
-from ._trees import leaves, map_leaves
+from ._trees import map_leaves
 from ._ways import Way
 
 MANY_SHAPES = 12
-
-
-class Slot(NamedTuple):
-    """A batch of one for each example. The others are empty, or hold one tensor."""
-
-    batches: list[Any]
-    weights: list[torch.Tensor]
-    mask: list[torch.Tensor]
-
-
-def _tensors_of(slot: Slot) -> list[torch.Tensor]:
-    return [leaf for _, leaf in leaves(slot) if leaf is not None]
-
-
-def _filled(slot: Slot, tensors: Sequence[torch.Tensor]) -> Slot:
-    rest = iter(tensors)
-    filled: Slot = map_leaves(lambda leaf: None if leaf is None else next(rest), slot)
-    return filled
-
-
-def _shapes_of(slot: Slot) -> tuple[Any, ...] | None:
-    """None if it holds what vmap cannot stack."""
-    shapes = []
-    for path, leaf in leaves(slot):
-        if leaf is not None and (type(leaf) is not torch.Tensor or leaf.layout != torch.strided):
-            return None
-        shapes.append(path if leaf is None else (path, leaf.shape, leaf.dtype))
-    return tuple(shapes)
 
 
 class Passes:
@@ -102,7 +75,7 @@ class Passes:
         mask = np.ones(self._plan.parts, np.bool_)
         slot = self._slot(self._records.stand_in(examples), np.ones(examples) / examples, mask)
         with self._guarded():
-            way = self._way_of(slot, _shapes_of(slot))
+            way = self._way_of(slot, slot.shapes())
             gradients = self._alone(slot, 1)[1]
         if not any(each.tensors() for each in gradients):
             raise InvalidError(
@@ -154,7 +127,7 @@ class Passes:
         seeds: Sequence[int] = (),
     ) -> _ways.Outcome:
         def loss_of(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
-            slot = _filled(like, tensors)
+            slot = like.filled(tensors)
             losses = [self._loss_of(batch, slot) for batch in slot.batches]
             return (torch.stack(losses) * slot.weights[0]).sum() if slot.weights else losses[0]
 
@@ -165,8 +138,7 @@ class Passes:
 
     def _is_common(self, slot: Slot) -> bool:
         """Whether many records are likely to share these shapes. A pass for few is mostly waste."""
-        whole = (x for _, x in leaves(slot.batches) if x is not None and not x.is_floating_point())
-        tokens = max((each.numel() for each in whole), default=1)
+        tokens = slot.tokens()
         if self._records.is_tensors or tokens == 1:
             return self._records.has_default_collate
         return tokens.bit_count() == 1
@@ -178,21 +150,20 @@ class Passes:
             raise UnsupportedError("the model is sharded or compiled")
         if lanes is None and self._wanted is None and not self._is_common(slot):
             raise UnsupportedError("few records may share these shapes: set micro_batch_size")
-        blank = [_ways.blank_like(each) for each in _tensors_of(slot)]
+        blank = [_ways.blank_like(each) for each in slot.tensors()]
 
         def run(stacked: Sequence[torch.Tensor], keeps: KeepsFactors) -> _ways.Outcome:
             return self._together(slot, stacked, keeps)
 
         if lanes is None:
-            # The last pass is half empty on average, so a batch should make about four.
-            batch = (plan.batch_size or 64) / self._mechanism.ranks.count
+            batch = ((plan.batch_size or 64) + (plan.dummies or 0)) / self._mechanism.ranks.count
             fit = _ways.records_that_fit(run, blank, self._keeps, list(model.module.parameters()))
             if self._wanted is None and min(fit, batch) < _ways.LEAST_TOGETHER:
                 raise UnsupportedError("the records are long, or the batches are small")
-            lanes = 1 << max(min(fit, max(int(batch / 4), 16)), 2).bit_length() - 1
+            lanes = _ways.cheapest_size(fit, batch, plan.rate)
         return _ways.try_together(
             run,
-            lambda: self._alone(_filled(slot, blank), 1)[1],
+            lambda: self._alone(slot.filled(blank), 1)[1],
             blank,
             self._keeps,
             lanes,
@@ -222,20 +193,21 @@ class Passes:
     def _add_together(
         self, step: Step, like: Slot, slots: Sequence[int], stacked: Sequence[torch.Tensor]
     ) -> None:
-        shapes, seeds = _shapes_of(like), [step.seeds[number] for number in slots]
+        shapes, seeds = like.shapes(), [step.seeds[number] for number in slots]
         if self._ways[shapes].records > 1:
             try:
                 losses, gradients = self._together(like, stacked, self._keeps, seeds)
-            except Exception:
+            except Exception as failure:
                 # The loss may do something new from this step on. Only the blank record may say so.
                 del self._ways[shapes]
                 if self._way_of(like, shapes).records > 1:
+                    failure.add_note('This was a pass under vmap, which way="single" avoids.')
                     raise
             else:
                 self._mechanism.add(step, slots, gradients, losses.double().cpu().numpy())
                 return
         for lane, number in enumerate(slots):
-            self._add_alone(step, _filled(like, [each[lane].clone() for each in stacked]), number)
+            self._add_alone(step, like.filled([each[lane].clone() for each in stacked]), number)
 
     def _add_alone(self, step: Step, slot: Slot, number: int) -> None:
         loss, gradients = self._alone(slot, step.seeds[number])
@@ -247,7 +219,7 @@ class Passes:
         if not records.is_tensors or self._is_split or self._plan.examples_per_slot:
             return False
         like = self._slot([records.blank()], None, None)
-        lanes = self._way_of(like, _shapes_of(like)).records
+        lanes = self._way_of(like, like.shapes()).records
         if lanes == 1 or len(records.dataset) == 0:
             return False
         waiting = step.waiting()
@@ -263,7 +235,7 @@ class Passes:
 
         def flush(shapes: Any) -> None:
             group = waiting.pop(shapes)
-            rows = [_tensors_of(each) for each in group.values()]
+            rows = [each.tensors() for each in group.values()]
             rows += rows[:1] * (self._ways[shapes].records - len(rows))
             stacked = [torch.stack(column) for column in zip(*rows, strict=True)]
             self._add_together(step, group[min(group)], list(group), stacked)
@@ -273,7 +245,7 @@ class Passes:
         ):
             mask = step.mask(number) if self._is_split else None
             slot = self._slot(batches, step.weights[number], mask)
-            shapes = _shapes_of(slot)
+            shapes = slot.shapes()
             lanes = self._way_of(slot, shapes).records
             if lanes == 1:
                 self._add_alone(step, slot, number)

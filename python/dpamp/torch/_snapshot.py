@@ -1,6 +1,6 @@
 """A pass must leave nothing in the model that a later record, or the saved model, could show."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -10,6 +10,7 @@ from ..errors import UnsupportedError
 from ._trees import leaves
 
 INTEGERS_BY_SIZE = {1: torch.int8, 2: torch.int16, 4: torch.int32}
+REGISTRIES = ("_parameters", "_buffers", "_modules")
 
 
 def local(tensor: torch.Tensor) -> torch.Tensor:
@@ -76,6 +77,17 @@ class _Mark:
         return has_changed
 
 
+def _tensors_of(module: nn.Module) -> Iterator[tuple[dict[str, Any], str, torch.Tensor]]:
+    """Each with the dict and the key under which it lies."""
+    spaces: list[dict[str, Any]] = [module._parameters, module._buffers, vars(module)]
+    for space in spaces:
+        for key, value in space.items():
+            if isinstance(value, torch.Tensor):
+                yield space, key, value
+            elif isinstance(value, dict | list | tuple) and value and key not in REGISTRIES:
+                yield from ((space, key, x) for _, x in leaves(value) if torch.is_tensor(x))
+
+
 class Snapshot:
     """Of a model at a step's start. It puts back what is scratch, and refuses what is saved."""
 
@@ -86,17 +98,14 @@ class Snapshot:
         self._places: list[tuple[str, dict[str, Any], str, torch.Tensor]] = []
         marks: dict[int, _Mark] = {}
         for prefix, module in modules.items():
-            for space in module._parameters, module._buffers, vars(module):
-                for key, value in space.items():
-                    name = f"{prefix}.{key}".lstrip(".")
-                    is_saved = space is not vars(module)
-                    is_saved &= key not in module._non_persistent_buffers_set
-                    if is_saved and value is not None:
-                        self._places.append((name, space, key, value))
-                    if key not in ("_parameters", "_buffers", "_modules"):
-                        for _, leaf in leaves(value) if value is not None else ():
-                            if isinstance(leaf, torch.Tensor) and id(leaf) not in marks:
-                                marks[id(leaf)] = _Mark(name, leaf, is_saved)
+            for space, key, tensor in _tensors_of(module):
+                name = f"{prefix}.{key}".lstrip(".")
+                is_saved = space is not vars(module)
+                is_saved &= key not in module._non_persistent_buffers_set
+                if is_saved:
+                    self._places.append((name, space, key, tensor))
+                if id(tensor) not in marks:
+                    marks[id(tensor)] = _Mark(name, tensor, is_saved)
         self._marks = list(marks.values())
         self.has_refused = False
 

@@ -18,7 +18,7 @@ from ..errors import UnsupportedError
 from ._generators import next_numbers
 from ._gradients import Gradient
 from ._model import Model
-from ._trees import map_leaves
+from ._trees import leaves, map_leaves
 
 KeepsFactors: TypeAlias = Callable[[torch.Tensor, int], bool]
 """Whether a weight's use on so many tokens is kept as factors. A lookup counts as 0 tokens."""
@@ -26,6 +26,7 @@ KeepsFactors: TypeAlias = Callable[[torch.Tensor, int], bool]
 DROPOUTS = {F.dropout, F.dropout1d, F.dropout2d, F.dropout3d, F.alpha_dropout}
 ALONE = {torch.rand, torch.randn, torch.rand_like, torch.randn_like, torch.bernoulli}
 ALONE |= {torch.dropout, F.scaled_dot_product_attention, torch.embedding}
+ALONE |= {F.multi_head_attention_forward}
 
 
 class _Beneath(torch.autograd.Function):
@@ -110,10 +111,10 @@ class _Pass(TorchFunctionMode):
 
     def _each_alone(self, func: Any, args: Any, kwargs: Any) -> Any:
         """Each record draws from its own stream, the very numbers that it would draw alone."""
-        generators, tensors = self._model.generators, []
-        map_leaves(lambda leaf: torch.is_tensor(leaf) and tensors.append(leaf), (args, kwargs))
+        generators = self._model.generators
+        tensors = [leaf for _, leaf in leaves((args, kwargs)) if torch.is_tensor(leaf)]
 
-        def call(lane: int, own: Sequence[torch.Tensor]) -> torch.Tensor:
+        def call(lane: int, own: Sequence[torch.Tensor]) -> Any:
             if lane == len(self._states):
                 generators.seed_torch(self._seeds[lane] if lane < len(self._seeds) else 1)
                 self._states.append([])
@@ -121,13 +122,18 @@ class _Pass(TorchFunctionMode):
                 generators.set_torch_states(self._states[lane])
             rest = iter(own)
             mine = map_leaves(lambda x: next(rest) if torch.is_tensor(x) else x, (args, kwargs))
-            output: torch.Tensor = func(*mine[0], **mine[1])
+            output = func(*mine[0], **mine[1])
             self._states[lane] = generators.torch_states()
             return output
 
-        def loop(*stacked: torch.Tensor) -> torch.Tensor:
+        def loop(*stacked: torch.Tensor) -> Any:
             parts = [each.unbind() for each in stacked]
-            return torch.stack([call(i, [part[i] for part in parts]) for i in range(self._lanes)])
+            outputs = [call(i, [part[i] for part in parts]) for i in range(self._lanes)]
+            if torch.is_tensor(outputs[0]):
+                return torch.stack(outputs)
+            return tuple(
+                None if x[0] is None else torch.stack(x) for x in zip(*outputs, strict=True)
+            )
 
         return self._beneath(loop, *tensors)
 

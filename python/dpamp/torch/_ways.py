@@ -5,6 +5,7 @@ would let that record move the gradients of all the others.
 """
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -42,7 +43,7 @@ def always(weight: torch.Tensor, tokens: int) -> bool:
 
 def where_cheaper(weight: torch.Tensor, tokens: int) -> bool:
     """The norm from factors costs the square of the tokens."""
-    return weight.numel() >= max(2**12, 4 * tokens * sum(weight.shape))
+    return weight.numel() >= max(2**8, 4 * tokens * sum(weight.shape))
 
 
 def blank_like(tensor: torch.Tensor) -> torch.Tensor:
@@ -93,6 +94,21 @@ def records_that_fit(
     return budget // max(_bytes_of_pass(two, addresses) - first, 1)
 
 
+def cheapest_size(fit: int, batch: float, rate: float) -> int:
+    """Of a pass. Each costs about a sixteenth of the records that fit, besides its own.
+
+    Multiples of 16 leave no last few numbers for a kernel to round in another way.
+    """
+    deviation = math.sqrt(batch * (1 - rate))
+    batches = [max(batch + quantile * deviation, 1) for quantile in (-1.3, -0.5, 0, 0.5, 1.3)]
+    sizes = range(16, min(fit, math.ceil(batches[-1]) + 15) + 1, 16)
+    return min(
+        sizes,
+        key=lambda size: sum(math.ceil(each / size) for each in batches) * (size + fit / 16),
+        default=1 << (max(fit, 2).bit_length() - 1),
+    )
+
+
 def try_together(
     together: Together,
     alone: Callable[[], list[Gradient]],
@@ -101,7 +117,12 @@ def try_together(
     lanes: int,
     parameters: Sequence[torch.Tensor],
 ) -> Way:
-    """Every place in a pass must give the same bits, and about the gradient of a pass alone."""
+    """Every place in a pass must give the same bits, and about the gradient of a pass alone.
+
+    Two unlike records come first, so that an operation whose shape follows the values fails here.
+    """
+    others = (1 - each if each.is_floating_point() else torch.zeros_like(each) for each in blank)
+    together([torch.stack(pair) for pair in zip(blank, others, strict=True)], keeps)
     losses, gradients = together(_repeated(blank, lanes), keeps)
     for tensor in [losses, *(each for gradient in gradients for each in gradient.tensors())]:
         if not torch.equal(tensor[1:], tensor[:-1]):
