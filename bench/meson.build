@@ -15,3 +15,8 @@ benchmark(
   timeout: 0,
 )
 benchmark('report', executable('report', 'report.c', dependencies: [dpamp_dep, math_dep]), timeout: 0)
+benchmark(
+  'transformer',
+  executable('transformer', 'transformer.c', dependencies: [dpamp_dep, math_dep, dependency('openblas')]),
+  timeout: 0,
+)

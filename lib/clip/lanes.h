@@ -2,8 +2,8 @@
 #ifndef DPI_CLIP_LANES_H
 #define DPI_CLIP_LANES_H
 
-#include "base/shared_source.h"
 #include "base/vector.h"
+#include "clip/rows.h"
 
 enum {
     DPI_VECTOR_FLOATS = DPI_VECTOR_BYTES / sizeof(float)
@@ -18,9 +18,14 @@ DPI_SHARED dpi_words dpi_truncated(dpi_singles values) {
     return (dpi_words) __builtin_convertvector(values, dpi_ints);
 }
 
-/* A factor of 0 clears the values first, since 0 times NaN is NaN. */
-DPI_SHARED dpi_words dpi_wholes(dpi_singles values, float factor) {
-    return dpi_truncated((dpi_singles)((dpi_ints)values & -(int32_t)(factor != 0)) * factor);
+DPI_SHARED void dpi_add_whole(int32_t whole, dpi_sum sum, size_t at) {
+    if (sum.type == DPI_INT32) {
+        ((uint32_t *)sum.values)[at] += (uint32_t)whole;
+    } else if (sum.type == DPI_INT64) {
+        ((uint64_t *)sum.values)[at] += (uint64_t)whole;
+    } else {
+        ((double *)sum.values)[at] += whole * sum.unit;
+    }
 }
 
 #endif

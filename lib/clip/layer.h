@@ -47,6 +47,13 @@ typedef struct dpi_layer {
     uint64_t tokens[DPI_USE_KINDS]; /* of each record, over the uses of each kind */
 } dpi_layer;
 
+/* A token of a linear use is lone if all others of its record are zero. Its right vector is then
+ * multiplied by the clip factor first, which saves one operation in four. */
+typedef struct dpi_token {
+    const float *left; /* NULL for none */
+    const float *right;
+} dpi_token;
+
 /* One record of a layer, and one thread's scratch memory for it. */
 typedef struct dpi_layer_record {
     const dpi_layer *layer;

@@ -20,20 +20,26 @@ static dpi_block block_at(const dpi_layer_record *record, uint64_t index) {
                        .first_column = column,
                        .rows = dpi_smaller(layer->rows - row, DPI_BLOCK_ROWS),
                        .columns = dpi_smaller(layer->columns - column, DPI_BLOCK_COLUMNS),
+                       .stride = layer->columns,
                        .scratch = record->scratch};
 }
 
-static void begin(dpi_block *block) {
-    if (!block->is_begun) {
-        memset(block->scratch->values, 0, block->rows * sizeof *block->scratch->values);
+/* Zeroes the strips of the rows from `first` to `end`, unless they are begun. */
+static void begin(dpi_block *block, size_t first, size_t end) {
+    for (size_t strip = first / DPI_STRIP_ROWS; strip * DPI_STRIP_ROWS < end; strip++) {
+        size_t top = strip * DPI_STRIP_ROWS;
+        if (!(block->begun >> strip & 1)) {
+            memset(block->scratch->values[top], 0,
+                   dpi_smaller(block->rows - top, DPI_STRIP_ROWS) * sizeof *block->scratch->values);
+        }
+        block->begun |= UINT64_C(1) << strip;
     }
-    block->is_begun = true;
 }
 
 static void add_lookup(dpi_isa isa, const dpi_use *use, uint64_t token, dpi_block *block) {
     uint64_t row = dpi_lookup_row(use, token) - block->first_row;
     if (row < block->rows) {
-        begin(block);
+        begin(block, row, row + 1);
         DPI_DISPATCH(isa, dpi_add_elementwise)
         (NULL, dpi_vector_at(&use->right, token) + block->first_column, block->columns,
          block->scratch->values[row]);
@@ -42,9 +48,9 @@ static void add_lookup(dpi_isa isa, const dpi_use *use, uint64_t token, dpi_bloc
 
 static void add_elementwise(const dpi_layer_record *record, const dpi_use *use, uint64_t token,
                             dpi_block *block) {
-    begin(block);
+    begin(block, 0, block->rows);
     for (size_t row = 0; row < block->rows; row++) {
-        uint64_t first = (block->first_row + row) * record->layer->columns + block->first_column;
+        uint64_t first = dpi_block_coordinate(block, row);
         DPI_DISPATCH(record->isa, dpi_add_elementwise)
         (use->left.values != NULL ? dpi_vector_at(&use->left, token) + first : NULL,
          dpi_vector_at(&use->right, token) + first, block->columns, block->scratch->values[row]);
@@ -53,8 +59,7 @@ static void add_elementwise(const dpi_layer_record *record, const dpi_use *use, 
 
 static dpi_tokens tokens_of(const dpi_use *use, uint64_t first, uint64_t end) {
     return (dpi_tokens){dpi_vector_at(&use->left, first), dpi_vector_at(&use->right, first),
-                        use->left.width, use->right.width,
-                        dpi_smaller(end - first, DPI_BLOCK_TOKENS)};
+                        use->left.width, dpi_smaller(end - first, DPI_BLOCK_TOKENS)};
 }
 
 /* Adds all but the last tokens of the linear uses, and returns those: none if there is no such use.
@@ -77,13 +82,13 @@ static dpi_tokens form_all_but_last(const dpi_layer_record *record, dpi_block *b
              first += DPI_BLOCK_TOKENS) {
             if (last.count > 0) {
                 DPI_DISPATCH(record->isa, dpi_multiply_block)(block, &last);
-                block->is_begun = true;
+                block->begun = UINT64_MAX;
             }
             last = tokens_of(use, first, end);
         }
     }
     if (last.count == 0) {
-        begin(block);
+        begin(block, 0, block->rows);
     }
     return last;
 }
@@ -116,26 +121,26 @@ static void add_record(const dpi_layer_record *record, dpi_block block, float fa
         return;
     }
     for (size_t row = 0; row < block.rows; row++) {
-        uint64_t first = (block.first_row + row) * record->layer->columns + block.first_column;
         DPI_DISPATCH(record->isa, dpi_add_wholes)
-        (block.scratch->values[row], block.columns, factor, dpi_sum_from(sum, first));
+        (block.scratch->values[row], block.columns, factor,
+         dpi_sum_from(sum, dpi_block_coordinate(&block, row)));
     }
 }
 
-void dpi_add_block(dpi_layer_record record, uint64_t count, uint64_t block, const float *factors,
-                   dpi_sum sum) {
+void dpi_add_block(dpi_layer_record record, uint64_t count, uint64_t block, const dpi_token *lone,
+                   const float *factors, dpi_sum sum) {
     const dpi_layer *layer = record.layer;
     const dpi_block place = block_at(&record, block);
-    if (dpi_layer_tokens(layer) == 1 && layer->uses->kind == DPI_USE_LINEAR &&
-        sum.type == DPI_INT32) {
-        for (uint64_t i = 0; i < count; i += DPI_BLOCK_TOKENS) {
-            dpi_tokens tokens = tokens_of(layer->uses, i, count);
-            DPI_DISPATCH(record.isa, dpi_add_single_tokens)
-            (&place, &tokens, factors + i, sum.values);
+    /* A record of one token that is not lone is zero, or not finite. Two records fit 32 bits. */
+    const bool are_all_lone = dpi_layer_tokens(layer) == 1 && layer->uses->kind == DPI_USE_LINEAR;
+    const uint64_t together = !are_all_lone ? 1 : sum.type == DPI_INT32 ? DPI_BLOCK_TOKENS : 2;
+    for (uint64_t i = 0; i < count; i += together) {
+        record.index = i;
+        if (are_all_lone || lone[i].left != NULL) {
+            DPI_DISPATCH(record.isa, dpi_add_lone_tokens)
+            (&place, lone + i, factors + i, dpi_smaller(count - i, together), sum);
+        } else {
+            add_record(&record, place, factors[i], sum);
         }
-        return;
-    }
-    for (record.index = 0; record.index < count; record.index++) {
-        add_record(&record, place, factors[record.index], sum);
     }
 }

@@ -13,7 +13,7 @@ dpi_block dpi_form_block(const dpi_layer_record *record, uint64_t block);
 double dpi_block_squares(const dpi_layer_record *record);
 
 /* Adds one block of the whole numbers of the first `count` records to the tensor's sum. */
-void dpi_add_block(dpi_layer_record record, uint64_t count, uint64_t block, const float *factors,
-                   dpi_sum sum);
+void dpi_add_block(dpi_layer_record record, uint64_t count, uint64_t block, const dpi_token *lone,
+                   const float *factors, dpi_sum sum);
 
 #endif

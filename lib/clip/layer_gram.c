@@ -17,7 +17,8 @@ enum {
 /* A token that is not zero. */
 typedef struct token {
     const float *sides[2]; /* left and right; a lookup has no left */
-    uint64_t row;          /* a lookup's */
+    double lengths[2];
+    uint64_t row; /* a lookup's */
 } token;
 
 typedef struct gram_work {
@@ -61,14 +62,15 @@ static void collect(gram_work *work, const dpi_use *use) {
     const dpi_layer *layer = record->layer;
     for (uint64_t i = record->index * use->tokens; i < (record->index + 1) * use->tokens; i++) {
         token found = {.sides[1] = dpi_vector_at(&use->right, i)};
-        double mass = length_of(record->isa, found.sides[1], layer->columns);
+        found.lengths[1] = length_of(record->isa, found.sides[1], layer->columns);
         if (use->kind == DPI_USE_LINEAR) {
             found.sides[0] = dpi_vector_at(&use->left, i);
-            mass *= length_of(record->isa, found.sides[0], layer->rows);
+            found.lengths[0] = length_of(record->isa, found.sides[0], layer->rows);
         } else {
             found.row = dpi_lookup_row(use, i);
-            mass = found.row < layer->rows ? mass : 0;
+            found.lengths[0] = 1;
         }
+        double mass = found.row < layer->rows ? found.lengths[0] * found.lengths[1] : 0;
         work->mass += mass;
         work->tokens[dpi_smaller(work->count, work->room)] = found;
         work->count += mass != 0;
@@ -131,7 +133,17 @@ static double slack(uint64_t roundings, double round_off) {
     return 1.01 * (double)(roundings + SPARE_ROUNDINGS) * round_off;
 }
 
-bool dpi_gram_norm(const dpi_layer_record *record, double *norm) {
+/* The factor times the right vector must not overflow, so the left counts as at least 2^-90 long.
+ * Where that product is subnormal its rounding may double it, which can reach a unit only beside a
+ * left vector of over 2^120. */
+static double lone_norm(const gram_work *work, double error) {
+    const token *lone = work->tokens;
+    double left =
+        lone->lengths[0] > 0x1p120 ? 2 * lone->lengths[0] : fmax(lone->lengths[0], 0x1p-90);
+    return left * lone->lengths[1] * (1 + error + slack(2, DPI_SINGLE_ROUND_OFF));
+}
+
+bool dpi_gram_norm(const dpi_layer_record *record, double *norm, dpi_token *lone) {
     const dpi_layer *layer = record->layer;
     gram_work work = work_for(record);
     for (dpi_use_kind kind = DPI_USE_LINEAR; kind <= DPI_USE_LOOKUP; kind++) {
@@ -142,7 +154,8 @@ bool dpi_gram_norm(const dpi_layer_record *record, double *norm) {
             }
         }
     }
-    if (work.count > work.room || !(work.mass < MOST_MASS)) {
+    bool is_lone = work.count == 1 && work.linear_count == 1;
+    if (work.count > work.room || !(work.mass < (is_lone ? INFINITY : MOST_MASS))) {
         return false;
     }
     /* An inner product on each side, then a sum along a row, and one over the rows. The sizes of
@@ -150,6 +163,11 @@ bool dpi_gram_norm(const dpi_layer_record *record, double *norm) {
     double in_double = slack(layer->rows + layer->columns + 2 * work.count, DPI_ROUND_OFF);
     double mass = work.mass * (1 + in_double);
     double squares = work.room > 1 ? fmax(squares_of(&work), 0) : 0;
+    if (is_lone) {
+        *lone = (dpi_token){work.tokens->sides[0], work.tokens->sides[1]};
+        *norm = lone_norm(&work, in_double);
+        return true;
+    }
     double exact = work.count > 1 ? sqrt(squares + in_double * mass * mass) : mass;
     /* Forming an entry rounds it once for each token, and each product may underflow. */
     double underflow =

@@ -10,8 +10,8 @@ static inline bool dpi_gram_applies(const dpi_layer *layer) {
 
 uint64_t dpi_gram_scratch_bytes(const dpi_layer *layer);
 
-/* Writes a bound on the norm of the gradient as it will be formed. Returns false if forming it is
- * the cheaper way to its norm, or if it may not be finite. */
-bool dpi_gram_norm(const dpi_layer_record *record, double *norm);
+/* Writes a bound on the norm of the gradient as it will be formed, and any lone token. Returns
+ * false if forming it is the cheaper way to its norm, or if it may not be finite. */
+bool dpi_gram_norm(const dpi_layer_record *record, double *norm, dpi_token *lone);
 
 #endif

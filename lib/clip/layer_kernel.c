@@ -12,8 +12,9 @@ enum {
 #else
     TILE_VECTORS = 2,
 #endif
-    TILE_ROWS = 6,
+    TILE_ROWS = DPI_STRIP_ROWS,
     TILE_COLUMNS = TILE_VECTORS * DPI_VECTOR_FLOATS,
+    PACKED_AT_ONCE = 8,
     GRAM_ROWS = 3,
     GRAM_COLUMNS = 4
 };
@@ -21,9 +22,9 @@ enum {
 _Static_assert(DPI_BLOCK_ROWS % TILE_ROWS == 0 && DPI_BLOCK_COLUMNS % TILE_COLUMNS == 0,
                "a block is whole tiles");
 
-#define FOR_EACH_IN_TILE(row, vector, rows)                                                        \
+#define FOR_EACH_IN_TILE(row, vector)                                                              \
     DPI_UNROLLED                                                                                   \
-    for (size_t row = 0; (row) < (rows); (row)++)                                                  \
+    for (size_t row = 0; (row) < TILE_ROWS; (row)++)                                               \
         DPI_UNROLLED                                                                               \
     for (size_t vector = 0; (vector) < TILE_VECTORS; (vector)++)
 
@@ -33,154 +34,168 @@ DPI_SHARED size_t strip_at(size_t first, size_t tokens) {
     return first * (tokens + 1);
 }
 
-/* Cuts one token's `count` numbers into strips of `strip`, and fills the last with zeros. */
-DPI_SHARED void pack_token(const float *numbers, size_t count, size_t strip, size_t tokens,
-                           float *packed) {
+/* Cuts `count` numbers of each of some tokens into strips of `strip`, and fills the last with
+ * zeros. Several tokens at once keep more reads from memory in flight, and write whole lines. */
+DPI_SHARED void pack_tokens(const float *const *numbers, size_t some, size_t count, size_t strip,
+                            size_t tokens, float *packed) {
     size_t first = 0;
     for (; first + strip <= count; first += strip) {
-        memcpy(packed + strip_at(first, tokens), numbers + first, strip * sizeof *packed);
-    }
-    for (size_t i = 0; first < count && i < strip; i++) {
-        packed[strip_at(first, tokens) + i] = first + i < count ? numbers[first + i] : 0;
-    }
-}
-
-/* A token whose factor is 0 is read as zeros. `factors` may be NULL. */
-static void pack(const dpi_block *block, const dpi_tokens *tokens, const float *factors) {
-    static const float zeros[DPI_BLOCK_ROWS + DPI_BLOCK_COLUMNS];
-    const size_t count = tokens->count;
-    const size_t rows = block->rows;
-    const size_t columns = block->columns;
-    for (size_t i = 0; i < count; i++) {
-        bool is_read = factors == NULL || factors[i] != 0;
-        const float *left = tokens->left + i * tokens->left_width + block->first_row;
-        const float *right = tokens->right + i * tokens->right_width + block->first_column;
-        pack_token(is_read ? left : zeros, rows, TILE_ROWS, count,
-                   block->scratch->left + i * TILE_ROWS);
-        pack_token(is_read ? right : zeros, columns, TILE_COLUMNS, count,
-                   block->scratch->right + i * TILE_COLUMNS);
-    }
-}
-
-DPI_SHARED dpi_singles *values_at(const dpi_block *block, size_t row, size_t column) {
-    return (dpi_singles *)&block->scratch->values[row][column];
-}
-
-DPI_SHARED uint64_t coordinate_of(const dpi_block *block, const dpi_tokens *tokens, size_t row,
-                                  size_t column) {
-    return (block->first_row + row) * tokens->right_width + block->first_column + column;
-}
-
-/* Truncates the tile into `sum`, or for NULL stores it in the block. */
-DPI_SHARED void multiply_tile(const dpi_block *block, const dpi_tokens *tokens, size_t top,
-                              size_t column, float factor, uint32_t *sum) {
-    const float *left = block->scratch->left + strip_at(top, tokens->count);
-    const dpi_singles *right =
-        (const dpi_singles *)(block->scratch->right + strip_at(column, tokens->count));
-    const uint64_t stride = tokens->right_width;
-    dpi_singles tile[TILE_ROWS][TILE_VECTORS];
-    FOR_EACH_IN_TILE(i, j, TILE_ROWS) {
-        tile[i][j] = block->is_begun ? values_at(block, top + i, column)[j] : (dpi_singles){0};
-        if (sum != NULL) {
-            __builtin_prefetch(sum + i * stride + j * DPI_VECTOR_FLOATS, 1);
+        DPI_UNROLLED
+        for (size_t i = 0; i < some; i++) {
+            memcpy(packed + strip_at(first, tokens) + i * strip, numbers[i] + first,
+                   strip * sizeof *packed);
         }
     }
-#pragma GCC unroll 4
-    for (size_t left_over = tokens->count; left_over > 0; left_over--) {
-        FOR_EACH_IN_TILE(i, j, TILE_ROWS) {
+    for (size_t i = 0; first < count && i < some; i++) {
+        for (size_t j = 0; j < strip; j++) {
+            packed[strip_at(first, tokens) + i * strip + j] =
+                first + j < count ? numbers[i][first + j] : 0;
+        }
+    }
+}
+
+DPI_SHARED void pack_some(const dpi_block *block, const dpi_token *tokens, size_t count,
+                          size_t first, size_t some) {
+    static const float zeros[DPI_BLOCK_ROWS + DPI_BLOCK_COLUMNS];
+    const float *left[PACKED_AT_ONCE];
+    const float *right[PACKED_AT_ONCE];
+    for (size_t i = 0; i < some; i++) {
+        const dpi_token *token = &tokens[first + i];
+        left[i] = token->left != NULL ? token->left + block->first_row : zeros;
+        right[i] = token->left != NULL ? token->right + block->first_column : zeros;
+    }
+    pack_tokens(left, some, block->rows, TILE_ROWS, count,
+                block->scratch->left + first * TILE_ROWS);
+    pack_tokens(right, some, block->columns, TILE_COLUMNS, count,
+                block->scratch->right + first * TILE_COLUMNS);
+}
+
+static void pack(const dpi_block *block, const dpi_token *tokens, size_t count) {
+    size_t first = 0;
+    for (; first + PACKED_AT_ONCE <= count; first += PACKED_AT_ONCE) {
+        pack_some(block, tokens, count, first, PACKED_AT_ONCE);
+    }
+    for (; first < count; first++) {
+        pack_some(block, tokens, count, first, 1);
+    }
+}
+
+static void pack_in_order(const dpi_block *block, const dpi_tokens *tokens) {
+    dpi_token listed[DPI_BLOCK_TOKENS];
+    for (size_t i = 0; i < tokens->count; i++) {
+        listed[i] =
+            (dpi_token){tokens->left + i * tokens->left_width, tokens->right + i * block->stride};
+    }
+    pack(block, listed, tokens->count);
+}
+
+DPI_SHARED bool is_begun(const dpi_block *block, size_t top) {
+    return block->begun >> top / TILE_ROWS & 1;
+}
+
+/* Inlined, it would share the registers with its caller's values, and spill. */
+__attribute__((noinline)) static void multiply_tile(const float *left, const dpi_singles *right,
+                                                    size_t count, bool continues, float *values) {
+    dpi_singles tile[TILE_ROWS][TILE_VECTORS] = {{{0}}};
+    if (continues) {
+        FOR_EACH_IN_TILE(i, j) {
+            tile[i][j] = ((const dpi_singles *)(values + i * DPI_BLOCK_COLUMNS))[j];
+        }
+    }
+    const float *end = left + count * TILE_ROWS;
+    do {
+        FOR_EACH_IN_TILE(i, j) {
             tile[i][j] = DPI_FUSED(right[j], left[i], tile[i][j]);
         }
         left += TILE_ROWS;
         right += TILE_VECTORS;
-    }
-    FOR_EACH_IN_TILE(i, j, TILE_ROWS) {
-        if (sum != NULL) {
-            ((dpi_words *)(sum + i * stride))[j] += dpi_wholes(tile[i][j], factor);
-        } else {
-            values_at(block, top + i, column)[j] = tile[i][j];
-        }
+    } while (left != end);
+    FOR_EACH_IN_TILE(i, j) {
+        ((dpi_singles *)(values + i * DPI_BLOCK_COLUMNS))[j] = tile[i][j];
     }
 }
 
-static void store_tiles(const dpi_block *block, const dpi_tokens *tokens, size_t top,
-                        size_t column) {
-    for (; column < block->columns; column += TILE_COLUMNS) {
-        multiply_tile(block, tokens, top, column, 0, NULL);
+/* One row of tiles. Meanwhile it fetches `rows` rows of the sum. */
+static void multiply_strip(const dpi_block *block, const dpi_tokens *tokens, size_t top,
+                           float *values, dpi_sum sum, size_t rows) {
+    const size_t bytes = dpi_number_bytes(sum.type);
+    for (size_t column = 0; column < block->columns; column += TILE_COLUMNS) {
+        for (size_t i = 0; i < rows; i++) {
+            __builtin_prefetch((char *)sum.values + (i * block->stride + column) * bytes, 1, 2);
+        }
+        multiply_tile(
+            block->scratch->left + strip_at(top, tokens->count),
+            (const dpi_singles *)(block->scratch->right + strip_at(column, tokens->count)),
+            tokens->count, is_begun(block, top), values + column);
     }
 }
 
 void DPI_KERNEL(dpi_multiply_block)(const dpi_block *block, const dpi_tokens *tokens) {
-    pack(block, tokens, NULL);
+    pack_in_order(block, tokens);
     for (size_t top = 0; top < block->rows; top += TILE_ROWS) {
-        store_tiles(block, tokens, top, 0);
+        multiply_strip(block, tokens, top, block->scratch->values[top], (dpi_sum){0}, 0);
     }
 }
 
-__attribute__((nonnull)) static void truncate_tiles(dpi_block block, dpi_tokens tokens, size_t top,
-                                                    size_t end, float factor, uint32_t *sum) {
-    for (size_t column = 0; column < end; column += TILE_COLUMNS) {
-        multiply_tile(&block, &tokens, top, column, factor, sum + column);
-    }
-}
-
-/* Whole tiles of a 32-bit sum stay in registers. The others pass through the block's values. */
+/* The strips that are not begun take the place of the first, which stays in the first cache. */
 void DPI_KERNEL(dpi_finish_block)(const dpi_block *block, const dpi_tokens *tokens, float factor,
                                   dpi_sum sum) {
-    pack(block, tokens, NULL);
+    pack_in_order(block, tokens);
     for (size_t top = 0; top < block->rows; top += TILE_ROWS) {
-        size_t rows = dpi_smaller(block->rows - top, TILE_ROWS);
-        size_t done = 0;
-        if (rows == TILE_ROWS && sum.type == DPI_INT32) {
-            done = block->columns / TILE_COLUMNS * TILE_COLUMNS;
-            truncate_tiles(*block, *tokens, top, done, factor,
-                           (uint32_t *)sum.values + coordinate_of(block, tokens, top, 0));
-        }
-        store_tiles(block, tokens, top, done);
-        for (size_t row = top; done < block->columns && row < top + rows; row++) {
+        const size_t rows = dpi_smaller(block->rows - top, TILE_ROWS);
+        const dpi_sum part = dpi_sum_from(sum, dpi_block_coordinate(block, top));
+        float *values = block->scratch->values[is_begun(block, top) ? top : 0];
+        multiply_strip(block, tokens, top, values, part, rows);
+        for (size_t i = 0; i < rows; i++) {
             DPI_KERNEL(dpi_add_wholes)
-            (&block->scratch->values[row][done], block->columns - done, factor,
-             dpi_sum_from(sum, coordinate_of(block, tokens, row, done)));
+            (values + i * DPI_BLOCK_COLUMNS, block->columns, factor,
+             dpi_sum_from(part, i * block->stride));
         }
     }
 }
 
-enum {
-    /* Half a tile leaves registers for the products. */
-    HALF_ROWS = TILE_ROWS / 2
-};
-
-static void add_half_tile(const float *left, const dpi_singles *right, const float *factors,
-                          size_t count, uint32_t totals[][TILE_COLUMNS]) {
-    dpi_words tile[HALF_ROWS][TILE_VECTORS] = {{{0}}};
-    for (size_t token = 0; token < count; token++) {
-        FOR_EACH_IN_TILE(i, j, HALF_ROWS) {
-            tile[i][j] += dpi_truncated(right[j] * left[i] * factors[token]);
+__attribute__((noinline)) static void truncate_tile(const float *left, const dpi_singles *right,
+                                                    size_t count, int32_t totals[][TILE_COLUMNS]) {
+    dpi_words tile[TILE_ROWS][TILE_VECTORS] = {{{0}}};
+    const float *end = left + count * TILE_ROWS;
+    do {
+        FOR_EACH_IN_TILE(i, j) {
+            tile[i][j] += dpi_truncated(right[j] * left[i]);
         }
         left += TILE_ROWS;
         right += TILE_VECTORS;
-    }
-    FOR_EACH_IN_TILE(i, j, HALF_ROWS) {
+    } while (left != end);
+    FOR_EACH_IN_TILE(i, j) {
         ((dpi_words *)totals[i])[j] = tile[i][j];
     }
 }
 
-void DPI_KERNEL(dpi_add_single_tokens)(const dpi_block *block, const dpi_tokens *tokens,
-                                       const float *factors, uint32_t *sum) {
-    const size_t count = tokens->count;
-    pack(block, tokens, factors);
+DPI_SHARED void add_totals(const int32_t *totals, size_t count, dpi_sum sum) {
+    if (sum.type == DPI_INT32 && count == TILE_COLUMNS) {
+        for (size_t j = 0; j < TILE_VECTORS; j++) {
+            ((dpi_words *)sum.values)[j] += ((const dpi_words *)totals)[j];
+        }
+        return;
+    }
+    for (size_t j = 0; j < count; j++) {
+        dpi_add_whole(totals[j], sum, j);
+    }
+}
+
+void DPI_KERNEL(dpi_add_lone_tokens)(const dpi_block *block, const dpi_token *tokens,
+                                     const float *factors, size_t count, dpi_sum sum) {
+    pack(block, tokens, count);
     for (size_t column = 0; column < block->columns; column += TILE_COLUMNS) {
-        const float *right = block->scratch->right + strip_at(column, count);
-        const size_t columns = dpi_smaller(block->columns - column, TILE_COLUMNS);
-        for (size_t top = 0; top < block->rows; top += HALF_ROWS) {
-            const size_t within = top % TILE_ROWS;
-            uint32_t totals[HALF_ROWS][TILE_COLUMNS];
-            add_half_tile(block->scratch->left + strip_at(top - within, count) + within,
-                          (const dpi_singles *)right, factors, count, totals);
-            for (size_t i = 0; i < HALF_ROWS && top + i < block->rows; i++) {
-                uint32_t *row = sum + coordinate_of(block, tokens, top + i, column);
-                for (size_t j = 0; j < columns; j++) {
-                    row[j] += totals[i][j];
-                }
+        dpi_singles *right = (dpi_singles *)(block->scratch->right + strip_at(column, count));
+        for (size_t i = 0; i < count * TILE_VECTORS; i++) {
+            right[i] *= factors[i / TILE_VECTORS];
+        }
+        for (size_t top = 0; top < block->rows; top += TILE_ROWS) {
+            int32_t totals[TILE_ROWS][TILE_COLUMNS];
+            truncate_tile(block->scratch->left + strip_at(top, count), right, count, totals);
+            for (size_t i = 0; i < TILE_ROWS && top + i < block->rows; i++) {
+                add_totals(totals[i], dpi_smaller(block->columns - column, TILE_COLUMNS),
+                           dpi_sum_from(sum, dpi_block_coordinate(block, top + i) + column));
             }
         }
     }

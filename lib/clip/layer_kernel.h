@@ -1,12 +1,13 @@
 /* Products of a layer's tokens. OpenBLAS would not do: the order of its additions changes with the
- * number of tokens, and it cannot truncate a record's product while that is in registers. */
+ * number of tokens, and it cannot truncate a record's product while that is in the first cache. */
 #ifndef DPI_CLIP_LAYER_KERNEL_H
 #define DPI_CLIP_LAYER_KERNEL_H
 
-#include "clip/rows.h"
+#include "clip/layer.h"
 
 enum {
-    DPI_BLOCK_ROWS = 384,
+    DPI_STRIP_ROWS = 6,
+    DPI_BLOCK_ROWS = 64 * DPI_STRIP_ROWS,
     DPI_BLOCK_COLUMNS = 256,
     DPI_BLOCK_TOKENS = 256,
     DPI_GRAM_WIDTH = 256,
@@ -26,16 +27,21 @@ typedef struct dpi_block {
     uint64_t first_column;
     size_t rows;
     size_t columns;
-    bool is_begun; /* if not, its values count as zeros, whatever the scratch holds */
+    uint64_t stride; /* the tensor's columns */
+    uint64_t
+        begun; /* a bit for each strip of rows; the others count as zeros, whatever they hold */
     dpi_block_scratch *scratch;
 } dpi_block;
+
+static inline uint64_t dpi_block_coordinate(const dpi_block *block, size_t row) {
+    return (block->first_row + row) * block->stride + block->first_column;
+}
 
 /* Up to DPI_BLOCK_TOKENS tokens of a linear use. */
 typedef struct dpi_tokens {
     const float *left;
     const float *right;
     uint64_t left_width;
-    uint64_t right_width;
     size_t count;
 } dpi_tokens;
 
@@ -46,9 +52,10 @@ DPI_DECLARE_KERNEL(void, dpi_multiply_block, const dpi_block *block, const dpi_t
 DPI_DECLARE_KERNEL(void, dpi_finish_block, const dpi_block *block, const dpi_tokens *tokens,
                    float factor, dpi_sum sum);
 
-/* As dpi_finish_block for each token in turn, where each is a whole record with its own factor. */
-DPI_DECLARE_KERNEL(void, dpi_add_single_tokens, const dpi_block *block, const dpi_tokens *tokens,
-                   const float *factors, uint32_t *sum);
+/* Adds the whole numbers of up to DPI_BLOCK_TOKENS records that each have a lone token, or else
+ * add nothing. Their total must fit 32 bits. */
+DPI_DECLARE_KERNEL(void, dpi_add_lone_tokens, const dpi_block *block, const dpi_token *tokens,
+                   const float *factors, size_t count, dpi_sum sum);
 
 /* Adds `right` to `values`, times `left` unless that is NULL. */
 DPI_DECLARE_KERNEL(void, dpi_add_elementwise, const float *left, const float *right, size_t count,

@@ -49,10 +49,10 @@ bool dpi_has_bad_index(const dpi_layer_record *record) {
     return is_bad;
 }
 
-static double norm_of(const dpi_layer_record *record) {
+static double norm_of(const dpi_layer_record *record, dpi_token *lone) {
     const dpi_layer *layer = record->layer;
     double norm = 0;
-    if (!dpi_gram_applies(layer) || !dpi_gram_norm(record, &norm)) {
+    if (!dpi_gram_applies(layer) || !dpi_gram_norm(record, &norm, lone)) {
         double squares =
             dpi_has_only_lookups(layer) ? dpi_lookup_squares(record) : dpi_block_squares(record);
         norm = sqrt(squares) * (1 + (double)(layer->rows * layer->columns + 2) * DBL_EPSILON);
@@ -64,48 +64,46 @@ static double norm_of(const dpi_layer_record *record) {
 typedef struct layer_job {
     const dpi_layer_work *work;
     const dpi_layer *layer;
-    uint64_t count;
-    double *norms;
-    const float *factors;
+    dpi_layer_records records;
     dpi_sum sum;
 } layer_job;
 
 /* For a job that takes about `width` operations a token. */
 static uint64_t threads_for(const layer_job *job, uint64_t width) {
-    double operations = (double)job->count * (double)dpi_layer_tokens(job->layer) * (double)width;
+    double operations =
+        (double)job->records.count * (double)dpi_layer_tokens(job->layer) * (double)width;
     return (uint64_t)fmin((double)job->work->threads, 1 + operations / THREAD_WORK);
 }
 
 static void measure_record(void *shared, uint64_t task, uint64_t worker) {
     const layer_job *job = shared;
     dpi_layer_record record = dpi_layer_record_of(job->work, job->layer, task, worker);
-    job->norms[task] = norm_of(&record);
+    job->records.norms[task] = norm_of(&record, &job->records.lone[task]);
 }
 
-void dpi_layer_norms(const dpi_layer_work *work, const dpi_layer *layer, uint64_t count,
-                     double *norms) {
-    layer_job job = {.work = work, .layer = layer, .count = count};
-    job.norms = norms;
+void dpi_layer_norms(const dpi_layer_work *work, const dpi_layer *layer,
+                     dpi_layer_records records) {
+    layer_job job = {.work = work, .layer = layer, .records = records};
     uint64_t width = (layer->tokens[DPI_USE_LINEAR] + 1) * (layer->rows + layer->columns);
-    dpi_run_tasks(threads_for(&job, width), count, measure_record, &job);
+    dpi_run_tasks(threads_for(&job, width), records.count, measure_record, &job);
 }
 
 static void add_block(void *shared, uint64_t task, uint64_t worker) {
     const layer_job *job = shared;
-    dpi_add_block(dpi_layer_record_of(job->work, job->layer, 0, worker), job->count, task,
-                  job->factors, job->sum);
+    dpi_add_block(dpi_layer_record_of(job->work, job->layer, 0, worker), job->records.count, task,
+                  job->records.lone, job->records.factors, job->sum);
 }
 
-void dpi_layer_add(const dpi_layer_work *work, const dpi_layer *layer, uint64_t count,
-                   const float *factors, dpi_sum sum) {
+void dpi_layer_add(const dpi_layer_work *work, const dpi_layer *layer, dpi_layer_records records,
+                   dpi_sum sum) {
     if (dpi_has_only_lookups(layer)) {
-        for (uint64_t i = 0; i < count; i++) {
+        for (uint64_t i = 0; i < records.count; i++) {
             dpi_layer_record record = dpi_layer_record_of(work, layer, i, 0);
-            dpi_add_lookups(&record, factors[i], sum);
+            dpi_add_lookups(&record, records.factors[i], sum);
         }
         return;
     }
-    layer_job job = {.work = work, .layer = layer, .count = count, .factors = factors, .sum = sum};
+    layer_job job = {work, layer, records, sum};
     dpi_run_tasks(threads_for(&job, layer->rows * layer->columns), dpi_layer_blocks(layer),
                   add_block, &job);
 }

@@ -30,13 +30,21 @@ static inline dpi_layer_record dpi_layer_record_of(const dpi_layer_work *work,
 /* Whether an index lies past the last row. */
 bool dpi_has_bad_index(const dpi_layer_record *record);
 
-/* Writes, for each of `count` records, at least the norm of its gradient as it will be formed. It
- * is NaN or infinite if that gradient is not finite, or if the record has a bad index. */
-void dpi_layer_norms(const dpi_layer_work *work, const dpi_layer *layer, uint64_t count,
-                     double *norms);
+/* What is known of each of a micro-batch's records. */
+typedef struct dpi_layer_records {
+    uint64_t count;
+    double *norms;
+    dpi_token *lone; /* as zeros at first */
+    float *factors;
+} dpi_layer_records;
 
-/* As dpi_add_wholes, for each of `count` records' gradients. */
-void dpi_layer_add(const dpi_layer_work *work, const dpi_layer *layer, uint64_t count,
-                   const float *factors, dpi_sum sum);
+/* Finds the lone tokens, and norms such that a record's whole numbers are no longer than its factor
+ * times its norm, but for one rounding to float. A norm is NaN or infinite if the gradient is not
+ * finite, or if the record has a bad index. */
+void dpi_layer_norms(const dpi_layer_work *work, const dpi_layer *layer, dpi_layer_records records);
+
+/* Follows that: dpi_add_wholes for each record's gradient, by its factor. */
+void dpi_layer_add(const dpi_layer_work *work, const dpi_layer *layer, dpi_layer_records records,
+                   dpi_sum sum);
 
 #endif

@@ -8,14 +8,18 @@ enum {
     VECTORS = DPI_ROW_LANES / DPI_VECTOR_DOUBLES
 };
 
-static double folded(dpi_doubles *lanes) {
+DPI_SHARED double folded(dpi_doubles *lanes) {
+    DPI_UNROLLED
     for (size_t half = VECTORS / 2; half > 0; half /= 2) {
+        DPI_UNROLLED
         for (size_t i = 0; i < half; i++) {
             lanes[i] += lanes[half + i];
         }
     }
     dpi_doubles last = lanes[0];
+    DPI_UNROLLED
     for (size_t half = DPI_VECTOR_DOUBLES / 2; half > 0; half /= 2) {
+        DPI_UNROLLED
         for (size_t i = 0; i < half; i++) {
             last[i] += last[half + i];
         }
@@ -45,17 +49,12 @@ DPI_SHARED double squares(dpi_number_type type, const char *numbers, size_t coun
     for (; at + DPI_ROW_LANES <= count; at += DPI_ROW_LANES) {
         add_squares(type, numbers + at * bytes, scale, lanes);
     }
-    dpi_doubles totals[VECTORS];
-    DPI_UNROLLED
-    for (size_t i = 0; i < VECTORS; i++) {
-        totals[i] = lanes[i];
-    }
     if (at < count) {
         double last[DPI_ROW_LANES] = {0};
         memcpy(last, numbers + at * bytes, (count - at) * bytes);
-        add_squares(type, last, scale, totals);
+        add_squares(type, last, scale, lanes);
     }
-    return folded(totals);
+    return folded(lanes);
 }
 
 double DPI_KERNEL(dpi_float_squares)(const float *numbers, size_t count) {
@@ -71,15 +70,9 @@ typedef uint64_t wide_words
 typedef double wide_doubles
     __attribute__((vector_size(2 * DPI_VECTOR_BYTES), aligned(8), may_alias));
 
-static void add_one(float number, float factor, dpi_sum sum, size_t at) {
-    int32_t whole = (int32_t)((factor != 0 ? number : 0) * factor);
-    if (sum.type == DPI_INT32) {
-        ((uint32_t *)sum.values)[at] += (uint32_t)whole;
-    } else if (sum.type == DPI_INT64) {
-        ((uint64_t *)sum.values)[at] += (uint64_t)whole;
-    } else {
-        ((double *)sum.values)[at] += whole * sum.unit;
-    }
+/* A factor of 0 clears the values first, since 0 times NaN is NaN. */
+DPI_SHARED dpi_words wholes_of(dpi_singles values, float factor) {
+    return dpi_truncated((dpi_singles)((dpi_ints)values & -(int32_t)(factor != 0)) * factor);
 }
 
 void DPI_KERNEL(dpi_add_wholes)(const float *numbers, size_t count, float factor, dpi_sum sum) {
@@ -88,21 +81,21 @@ void DPI_KERNEL(dpi_add_wholes)(const float *numbers, size_t count, float factor
     if (sum.type == DPI_INT32) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < vectors; i++) {
-            ((dpi_words *)sum.values)[i] += dpi_wholes(values[i], factor);
+            ((dpi_words *)sum.values)[i] += wholes_of(values[i], factor);
         }
     } else if (sum.type == DPI_INT64) {
         for (size_t i = 0; i < vectors; i++) {
             ((wide_words *)sum.values)[i] +=
-                __builtin_convertvector((dpi_ints)dpi_wholes(values[i], factor), wide_words);
+                __builtin_convertvector((dpi_ints)wholes_of(values[i], factor), wide_words);
         }
     } else {
         for (size_t i = 0; i < vectors; i++) {
             ((wide_doubles *)sum.values)[i] +=
-                __builtin_convertvector((dpi_ints)dpi_wholes(values[i], factor), wide_doubles) *
+                __builtin_convertvector((dpi_ints)wholes_of(values[i], factor), wide_doubles) *
                 sum.unit;
         }
     }
     for (size_t at = vectors * DPI_VECTOR_FLOATS; at < count; at++) {
-        add_one(numbers[at], factor, sum, at);
+        dpi_add_whole((int32_t)((factor != 0 ? numbers[at] : 0) * factor), sum, at);
     }
 }

@@ -64,15 +64,20 @@ dpamp_status dpamp_run_accumulate_double(dpamp_run *run, uint64_t first, uint64_
                             (dpi_host_rows){gradients, DPI_DOUBLE, leading_dimension, 0});
 }
 
-/* `norms` and `factors` have room for each tensor and slot, and start as zeros. */
+static dpi_layer_records part_for(dpi_layer_records all, size_t tensor) {
+    uint64_t first = tensor * all.count;
+    return (dpi_layer_records){all.count, all.norms + first, all.lone + first, all.factors + first};
+}
+
+/* The arrays of `all` have room for each tensor and slot, and start as zeros. */
 static void add_tensors(dpamp_run *run, dpi_range slots, const dpamp_gradients *gradients,
-                        double *norms, float *factors) {
+                        dpi_layer_records all) {
     const dpi_tensor *tensors = run->clipper.layout.tensors;
-    dpi_record record = {.count = slots.count, .norms = norms, .kept = run->kept};
+    dpi_record record = {.count = slots.count, .norms = all.norms, .kept = run->kept};
     for (size_t i = 0; i < gradients->count; i++) {
         const dpi_layer *layer = dpi_gradients_layer(gradients, i);
         if (layer != NULL) {
-            dpi_layer_norms(&run->layer_work, layer, slots.count, norms + i * slots.count);
+            dpi_layer_norms(&run->layer_work, layer, part_for(all, i));
         } else {
             record.by_tensor = gradients->rows;
         }
@@ -80,14 +85,14 @@ static void add_tensors(dpamp_run *run, dpi_range slots, const dpamp_gradients *
     for (; record.index < slots.count; record.index++) {
         add_rows(run, slots.first + record.index, &record);
         for (size_t i = 0; i < gradients->count; i++) {
-            factors[i * slots.count + record.index] =
+            part_for(all, i).factors[record.index] =
                 dpi_whole_factor(&run->clipper, tensors[i].cell);
         }
     }
     for (size_t i = 0; i < gradients->count; i++) {
         const dpi_layer *layer = dpi_gradients_layer(gradients, i);
         if (layer != NULL) {
-            dpi_layer_add(&run->layer_work, layer, slots.count, factors + i * slots.count,
+            dpi_layer_add(&run->layer_work, layer, part_for(all, i),
                           dpi_sum_from(dpi_run_sum(run), tensors[i].range.first));
         }
     }
@@ -96,7 +101,7 @@ static void add_tensors(dpamp_run *run, dpi_range slots, const dpamp_gradients *
 static dpamp_status accumulate_tensors(dpamp_run *run, dpi_range slots,
                                        const dpamp_gradients *gradients) {
     const uint64_t count = gradients->count * slots.count;
-    const size_t bytes_each = sizeof(double) + sizeof(float);
+    const size_t bytes_each = sizeof(double) + sizeof(dpi_token) + sizeof(float);
     DPI_TRY(dpi_check_memory(&run->context, "a norm for each tensor and slot",
                              (double)(count * bytes_each)));
     DPI_TRY(dpi_run_provide_sum(run));
@@ -105,7 +110,9 @@ static dpamp_status accumulate_tensors(dpamp_run *run, dpi_range slots,
         return DPAMP_OUT_OF_MEMORY;
     }
     dpi_run_take_slots(run, slots);
-    add_tensors(run, slots, gradients, norms, (float *)(norms + count));
+    dpi_token *lone = (dpi_token *)(norms + count);
+    add_tensors(run, slots, gradients,
+                (dpi_layer_records){slots.count, norms, lone, (float *)(lone + count)});
     dpi_free_secret(norms, count * bytes_each);
     return DPAMP_OK;
 }

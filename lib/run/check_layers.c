@@ -55,7 +55,7 @@ static comparison compare_tensor(const dpamp_run *run, const dpamp_gradients *gr
         dpi_layer_record record = dpi_layer_record_of(&run->layer_work, layer, index, 0);
         dpi_block block = dpi_form_block(&record, i);
         for (size_t row = 0; row < block.rows; row++) {
-            uint64_t first = (block.first_row + row) * layer->columns + block.first_column;
+            uint64_t first = dpi_block_coordinate(&block, row);
             compare(run, tensor, (dpi_range){first, block.columns}, block.scratch->values[row],
                     &squares);
         }

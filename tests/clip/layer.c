@@ -48,10 +48,29 @@ static double distance(const float *gradient, const double *other, uint64_t size
     return (double)sqrtl(squares);
 }
 
+/* With the factors that bring each to 2^20 units. */
+static dpi_layer_records measured(const dpi_layer_work *work, const dpi_layer *layer,
+                                  uint64_t count) {
+    dpi_layer_records records = {count, calloc(count, sizeof(double)),
+                                 calloc(count, sizeof(dpi_token)), calloc(count, sizeof(float))};
+    dpi_layer_norms(work, layer, records);
+    for (uint64_t i = 0; i < count; i++) {
+        double factor = isfinite(records.norms[i]) ? 0x1p20 / records.norms[i] : 0;
+        records.factors[i] = nextafterf((float)fmin(factor, FLT_MAX), 0);
+    }
+    return records;
+}
+
+static void free_records(dpi_layer_records records) {
+    free(records.norms);
+    free(records.lone);
+    free(records.factors);
+}
+
 static void check_norm(const dpi_layer *layer, const float *gradient, double norm, regime kind) {
     double length = distance(gradient, NULL, size_of(layer));
     if (kind == NOT_FINITE || !isfinite(length)) {
-        ck_assert(!isfinite(norm));
+        ck_assert(kind == NOT_FINITE ? !isfinite(norm) : !(norm <= FLT_MAX));
         return;
     }
     bool is_tight = kind == ORDINARY && layer->rows > 2 && layer->columns > 2;
@@ -70,13 +89,16 @@ START_TEST(the_norm_is_never_short_and_is_tight_for_ordinary_numbers) {
         dpi_layer layer = new_layer(RECORDS, false);
         fill_record(&layer, RECORDS - 1, (regime)_i);
         dpi_layer_work work = work_for(&layer, any_isa(), 1);
-        double norms[RECORDS];
-        dpi_layer_norms(&work, &layer, RECORDS, norms);
+        dpi_layer_records records = measured(&work, &layer, RECORDS);
         float *gradient = formed(&work, &layer, RECORDS - 1);
-        check_norm(&layer, gradient, norms[RECORDS - 1], (regime)_i);
+        /* A lone token is not formed without its factor, which keeps it from underflow. */
+        if (records.lone[RECORDS - 1].left == NULL || _i != TINY_NUMBERS) {
+            check_norm(&layer, gradient, records.norms[RECORDS - 1], (regime)_i);
+        }
         dpi_layer_record record = dpi_layer_record_of(&work, &layer, RECORDS - 1, 0);
         by_gram += dpi_layer_tokens(&layer) > 1 && dpi_gram_applies(&layer) &&
-                   dpi_gram_norm(&record, norms);
+                   dpi_gram_norm(&record, records.norms, records.lone);
+        free_records(records);
         free(gradient);
         dpi_layer_work_release(&work);
         free_layer(&layer);
@@ -89,21 +111,25 @@ END_TEST
 static void check_sum(const dpi_layer_work *work, const dpi_layer *layer, uint64_t count,
                       dpi_number_type type) {
     const uint64_t size = size_of(layer);
-    double *norms = calloc(count, sizeof *norms);
-    float *factors = calloc(count, sizeof *factors);
     int64_t *expected = calloc(size, sizeof *expected);
     void *sum = calloc(size, dpi_number_bytes(type));
-    dpi_layer_norms(work, layer, count, norms);
+    dpi_layer_records records = measured(work, layer, count);
     for (uint64_t i = 0; i < count; i++) {
-        factors[i] = isfinite(norms[i]) ? (float)fmin(0x1p20 / norms[i], FLT_MAX) : 0;
+        const float factor = records.factors[i];
+        const dpi_token lone = records.lone[i];
         float *gradient = formed(work, layer, i);
-        ck_assert(factors[i] == 0 || distance(gradient, NULL, size) <= norms[i]);
-        for (uint64_t j = 0; factors[i] > 0 && j < size; j++) {
-            expected[j] += (int32_t)(factors[i] * gradient[j]);
+        int64_t squares = 0;
+        for (uint64_t j = 0; factor > 0 && j < size; j++) {
+            float product = lone.left == NULL ? factor * gradient[j]
+                                              : factor * lone.right[j % layer->columns] *
+                                                    lone.left[j / layer->columns];
+            expected[j] += (int32_t)product;
+            squares += (int64_t)product * (int64_t)product;
         }
+        ASSERT_BETWEEN(sqrt((double)squares), 0, 0x1p20 * (1 + 0x1p-24));
         free(gradient);
     }
-    dpi_layer_add(work, layer, count, factors, (dpi_sum){type, sum, 1});
+    dpi_layer_add(work, layer, records, (dpi_sum){type, sum, 1});
     uint64_t wrong = 0;
     for (uint64_t j = 0; j < size; j++) {
         wrong += expected[j] != (type == DPI_INT32 ? ((int32_t *)sum)[j] : ((int64_t *)sum)[j]);
@@ -111,8 +137,7 @@ static void check_sum(const dpi_layer_work *work, const dpi_layer *layer, uint64
     ck_assert_uint_eq(wrong, 0);
     free(sum);
     free(expected);
-    free(factors);
-    free(norms);
+    free_records(records);
 }
 
 START_TEST(the_sum_is_that_of_the_records_whole_numbers) {
@@ -180,15 +205,15 @@ START_TEST(layers_of_many_blocks_and_tokens_are_right_on_any_threads) {
     for (dpi_isa isa = 0; isa <= dpi_best_isa(); isa++) {
         dpi_layer_work work = work_for(&layer, isa, 1 + 2 * (uint64_t)isa);
         check_sum(&work, &layer, records, DPI_INT32);
-        double *norms = calloc(records, sizeof *norms);
-        dpi_layer_norms(&work, &layer, records, norms);
+        dpi_layer_records found = measured(&work, &layer, records);
         float *gradient = formed(&work, &layer, records - 1);
-        ASSERT_BETWEEN(norms[records - 1] / distance(gradient, NULL, size_of(&layer)), 1, 1.0001);
+        ASSERT_BETWEEN(found.norms[records - 1] / distance(gradient, NULL, size_of(&layer)), 1,
+                       1.0001);
         for (uint64_t j = 0; j < size_of(&layer); j += 1 + below(100)) {
             ASSERT_BETWEEN(gradient[j] - defined_entry(&layer, records - 1, j), -1e-4, 1e-4);
         }
         free(gradient);
-        free(norms);
+        free_records(found);
         dpi_layer_work_release(&work);
     }
     free_layer(&layer);

@@ -20,7 +20,7 @@ typedef enum regime {
     ORDINARY,
     HUGE_NUMBERS,
     TINY_NUMBERS,
-    LOPSIDED,   /* huge left vectors and tiny right ones */
+    LOPSIDED,   /* huge vectors on one side and tiny ones on the other */
     CANCELLING, /* each three tokens share a left vector, and their right ones nearly add to zero */
     NOT_FINITE,
     REGIMES
@@ -92,8 +92,10 @@ static inline void form_gradient(const dpi_layer *layer, uint64_t record, double
 
 static inline void fill_vectors(const dpi_vectors *vectors, bool is_left, uint64_t first,
                                 uint64_t tokens, regime kind) {
-    bool huge = kind == HUGE_NUMBERS || kind == CANCELLING || (kind == LOPSIDED && is_left);
+    bool huge = kind == HUGE_NUMBERS || kind == CANCELLING ||
+                (kind == LOPSIDED && is_left == (first / tokens % 2 == 0));
     double scale = kind == ORDINARY || kind == NOT_FINITE ? 1 : extreme_scale(vectors->type, huge);
+    scale *= kind == LOPSIDED && huge && vectors->type != DPI_HALF ? 0x1p63 : 1;
     double recent[3][MOST_SIZE] = {{0}};
     for (uint64_t token = 0; token < tokens; token++) {
         double *values = recent[token % 3];
