@@ -1,7 +1,6 @@
-/* The ways through one step that docs/guide/training-in-c.md describes, and a restart, on a model
- * that learns two means. Usage: integrate_steps PLAN CHECKPOINT */
+/* Flat rows of gradients in micro-batches, and a restart, on a model that learns two means.
+ * Usage: integrate_steps PLAN CHECKPOINT */
 #include <dpamp/dpamp.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -41,24 +40,6 @@ static void step_in_micro_batches(dpamp_run *run, float *update) {
     check(dpamp_run_release_float(run, 0, PARAMETERS, NULL, update));
 }
 
-static void step_from_norms(dpamp_run *run, float *update) {
-    const int64_t *slots = NULL;
-    uint64_t count = 0;
-    check(dpamp_run_next_batch(run, &slots, &count));
-    double sums[PARAMETERS] = {0};
-    for (uint64_t i = 0; i < count; i++) {
-        float gradient[PARAMETERS];
-        compute_gradient(slots[i] == DPAMP_DUMMY ? 0 : slots[i], gradient);
-        double norm = hypot((double)gradient[0], (double)gradient[1]);
-        double factor = 0;
-        check(dpamp_run_clip_factors(run, i, 1, &norm, &factor));
-        for (int j = 0; j < PARAMETERS; j++) {
-            sums[j] += factor > 0 ? factor * gradient[j] : 0;
-        }
-    }
-    check(dpamp_run_release_float(run, 0, PARAMETERS, sums, update));
-}
-
 static dpamp_run *resume(const char *path, const dpamp_plan *plan,
                          const dpamp_run_options *options) {
     dpamp_checkpoint *checkpoint = NULL;
@@ -69,10 +50,10 @@ static dpamp_run *resume(const char *path, const dpamp_plan *plan,
     return run;
 }
 
-static void train(dpamp_run *run, uint64_t end, void (*step)(dpamp_run *, float *)) {
+static void train(dpamp_run *run, uint64_t end) {
     while (dpamp_run_step(run) < end) {
         float update[PARAMETERS];
-        step(run, update);
+        step_in_micro_batches(run, update);
         for (int j = 0; j < PARAMETERS; j++) {
             weights[j] -= 0.05F * update[j];
         }
@@ -91,13 +72,13 @@ int main(int argc, char **argv) {
     check(dpamp_run_options_create(&options));
     check(dpamp_run_options_set_data_fingerprint(options, "two means", 9));
     check(dpamp_run_create(plan, RECORDS, PARAMETERS, options, &run));
-    train(run, dpamp_plan_steps(plan) / 2, step_in_micro_batches);
+    train(run, dpamp_plan_steps(plan) / 2);
     check(dpamp_run_save(run, argv[2]));
     dpamp_run_free(run);
 
     run = resume(argv[2], plan, options);
     dpamp_run_options_free(options);
-    train(run, dpamp_plan_steps(plan), step_from_norms);
+    train(run, dpamp_plan_steps(plan));
     printf("means %.2f and %.2f, of 0.50 and 0.25\n", weights[0], weights[1]);
     dpamp_run_free(run);
     dpamp_plan_free(plan);

@@ -1,5 +1,5 @@
 examples = {}
-foreach name : ['integrate_steps', 'people', 'shortest', 'tensor_steps']
+foreach name : ['integrate_steps', 'one_record', 'people', 'shortest', 'tensor_steps']
   examples += {name: executable(name, name + '.c', dependencies: [dpamp_dep, math_dep])}
 endforeach
 

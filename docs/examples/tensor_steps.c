@@ -1,5 +1,5 @@
-/* The code of docs/guide/training-in-c.md: it fits the line y = 2 x + 1, whose slope and offset are
- * two tensors, under a clip norm that adapts. */
+/* Micro-batches, by layer calls and from norms as on a device. It fits the line y = 2 x + 1, whose
+ * slope and offset are two tensors, under a clip norm that adapts. */
 #include <dpamp/dpamp.h>
 #include <math.h>
 #include <stdio.h>
@@ -18,7 +18,9 @@ enum {
 };
 
 static float weights[TENSORS];
-static float rows[TENSORS][MICRO_BATCH];
+static float inputs[MICRO_BATCH];
+static float errors[MICRO_BATCH]; /* the gradient of each record's own loss at the output */
+static float own[TENSORS];
 
 static void check(dpamp_status status) {
     if (status != DPAMP_OK) {
@@ -27,13 +29,18 @@ static void check(dpamp_status status) {
     }
 }
 
-static void compute_rows(const int64_t *slots, uint64_t count) {
+static void backpropagate(const int64_t *slots, uint64_t count) {
     for (uint64_t i = 0; i < count; i++) {
-        float x = 2.0F * (float)slots[i] / RECORDS - 1;
-        float y = 2 * x + 1 + 0.5F * (float)(slots[i] % 3 - 1);
-        rows[OFFSET][i] = weights[SLOPE] * x + weights[OFFSET] - y;
-        rows[SLOPE][i] = rows[OFFSET][i] * x;
+        inputs[i] = 2.0F * (float)slots[i] / RECORDS - 1;
+        float y = 2 * inputs[i] + 1 + 0.5F * (float)(slots[i] % 3 - 1);
+        errors[i] = weights[SLOPE] * inputs[i] + weights[OFFSET] - y;
     }
+}
+
+static void form_gradient(int64_t record, float *gradient) {
+    backpropagate(&record, 1);
+    gradient[SLOPE] = errors[0] * inputs[0];
+    gradient[OFFSET] = errors[0];
 }
 
 static dpamp_plan *make_plan(void) {
@@ -50,60 +57,67 @@ static dpamp_plan *make_plan(void) {
 }
 
 static dpamp_run *start(const dpamp_plan *plan) {
-    const uint64_t sizes[TENSORS] = {1, 1};
-    uint64_t parameters = 0;
     dpamp_run_options *options = NULL;
     dpamp_run *run = NULL;
     check(dpamp_run_options_create(&options));
+    check(dpamp_run_options_add_matrix(options, 1, 1, 0));
+    check(dpamp_run_options_add_tensor(options, 1, 0));
+    check(dpamp_run_create(plan, RECORDS, TENSORS, options, &run));
     for (int tensor = 0; tensor < TENSORS; tensor++) {
-        check(dpamp_run_options_add_tensor(options, sizes[tensor], 0));
-        parameters += sizes[tensor];
+        check(dpamp_run_bind_gradient(run, tensor, DPAMP_FLOAT32, &own[tensor]));
     }
-    check(dpamp_run_create(plan, RECORDS, parameters, options, &run));
     dpamp_run_options_free(options);
     return run;
 }
 
-static void step_from_rows(dpamp_run *run, dpamp_gradients *gradients, float *update) {
-    const int64_t *slots = NULL;
-    uint64_t total = 0;
-    check(dpamp_run_next_batch(run, &slots, &total));
-    for (uint64_t first = 0; first < total; first += MICRO_BATCH) {
-        uint64_t count = total - first < MICRO_BATCH ? total - first : MICRO_BATCH;
-        compute_rows(slots + first, count);
-        for (int tensor = 0; tensor < TENSORS; tensor++) {
-            check(dpamp_gradients_set_rows(gradients, tensor, DPAMP_FLOAT32, rows[tensor], 1));
-        }
-        check(dpamp_run_accumulate(run, first, count, gradients));
-    }
-    for (int tensor = 0; tensor < TENSORS; tensor++) {
-        check(dpamp_run_release_tensor(run, tensor, DPAMP_FLOAT64, NULL, DPAMP_FLOAT32,
-                                       &update[tensor]));
-    }
+static void add_layers(dpamp_gradients *gradients, uint64_t count) {
+    const dpamp_type type = DPAMP_FLOAT32;
+    const uint64_t tokens = 1;
+    const uint64_t width = 1;
+    check(dpamp_gradients_copy_slots(gradients, count));
+    check(dpamp_gradients_add_linear(gradients, SLOPE, tokens, type, inputs, width, type, errors,
+                                     width));
+    check(dpamp_gradients_add_bias(gradients, OFFSET, tokens, type, errors, width));
 }
 
-static void step_from_norms(dpamp_run *run, float *update) {
+static void check_on_public_records(dpamp_run *run, dpamp_gradients *gradients) {
+    const int64_t made_up[] = {RECORDS + 1, RECORDS + 2};
+    backpropagate(made_up, 2);
+    add_layers(gradients, 2);
+    form_gradient(made_up[1], own);
+    check(dpamp_run_check_layers(run, gradients, 2, 1));
+}
+
+static void step_by_layers(dpamp_run *run, dpamp_gradients *gradients) {
     const int64_t *slots = NULL;
     uint64_t total = 0;
-    double sums[TENSORS] = {0};
     check(dpamp_run_next_batch(run, &slots, &total));
     for (uint64_t first = 0; first < total; first += MICRO_BATCH) {
         uint64_t count = total - first < MICRO_BATCH ? total - first : MICRO_BATCH;
-        double norms[TENSORS * MICRO_BATCH];
-        float factors[TENSORS * MICRO_BATCH];
-        compute_rows(slots + first, count);
-        for (uint64_t k = 0; k < TENSORS * count; k++) {
-            norms[k] = fabsf(rows[k / count][k % count]);
-        }
-        check(dpamp_run_tensor_factors(run, first, count, norms, DPAMP_FLOAT32, factors));
-        for (uint64_t k = 0; k < TENSORS * count; k++) {
-            sums[k / count] += factors[k] > 0 ? factors[k] * rows[k / count][k % count] : 0;
+        backpropagate(slots + first, count);
+        add_layers(gradients, count);
+        check(dpamp_run_accumulate(run, first, count, gradients));
+    }
+    check(dpamp_run_release_gradients(run));
+}
+
+/* This run's dpamp_run_sum_type() is DPAMP_INT32. The release would refuse the other. */
+static void step_from_norms(dpamp_run *run) {
+    const int64_t *slots = NULL;
+    uint64_t total = 0;
+    int32_t sums[TENSORS] = {0};
+    check(dpamp_run_next_batch(run, &slots, &total));
+    for (uint64_t slot = 0; slot < total; slot++) {
+        float gradient[TENSORS];
+        form_gradient(slots[slot], gradient);
+        const double norms[TENSORS] = {fabsf(gradient[SLOPE]), fabsf(gradient[OFFSET])};
+        float factors[TENSORS];
+        check(dpamp_run_whole_factors(run, slot, 1, norms, factors));
+        for (int tensor = 0; tensor < TENSORS; tensor++) {
+            sums[tensor] += factors[tensor] > 0 ? (int32_t)(factors[tensor] * gradient[tensor]) : 0;
         }
     }
-    for (int tensor = 0; tensor < TENSORS; tensor++) {
-        check(dpamp_run_release_tensor(run, tensor, DPAMP_FLOAT64, &sums[tensor], DPAMP_FLOAT32,
-                                       &update[tensor]));
-    }
+    check(dpamp_run_release(run, 0, TENSORS, DPAMP_INT32, sums, DPAMP_FLOAT32, own));
 }
 
 int main(void) {
@@ -111,15 +125,15 @@ int main(void) {
     dpamp_run *run = start(plan);
     dpamp_gradients *gradients = NULL;
     check(dpamp_gradients_create(run, &gradients));
+    check_on_public_records(run, gradients);
     for (int step = 0; step < STEPS; step++) {
-        float update[TENSORS];
         if (step % 2 == 0) {
-            step_from_rows(run, gradients, update);
+            step_by_layers(run, gradients);
         } else {
-            step_from_norms(run, update);
+            step_from_norms(run);
         }
         for (int tensor = 0; tensor < TENSORS; tensor++) {
-            weights[tensor] -= 0.2F * update[tensor];
+            weights[tensor] -= 0.2F * own[tensor];
         }
     }
     printf("slope %.2f, offset %.2f, clip norm %.2f\n", weights[SLOPE], weights[OFFSET],

@@ -63,7 +63,7 @@ typedef struct dpi_layer_record {
 } dpi_layer_record;
 
 #define DPI_FOR_EACH_USE(use, layer)                                                               \
-    for (const dpi_use *use = (layer)->uses; (use) != (layer)->uses + (layer)->use_count; (use)++)
+    for (const dpi_use *(use) = (layer)->uses; (use) != (layer)->uses + (layer)->use_count; (use)++)
 
 static inline uint64_t dpi_layer_tokens(const dpi_layer *layer) {
     const uint64_t *tokens = layer->tokens;

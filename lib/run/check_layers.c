@@ -87,8 +87,8 @@ static dpamp_status check_tensor(const dpamp_run *run, size_t tensor, comparison
     }
     return DPI_FAIL(DPAMP_INVALID, "gradients",
                     "tensor %zu differs by %.3g from the record's own gradient, whose norm is %.3g "
-                    "where the layer calls give %.3g: look for a missing use, exchanged arrays or "
-                    "a loss that is a mean",
+                    "where the layer calls give %.3g: look for a missing use, arrays that were "
+                    "exchanged or reused, or a loss that is a mean",
                     tensor, sqrt(squares.difference), own, sqrt(squares.given));
 }
 

@@ -30,6 +30,14 @@ class SmallPrograms(ExampleTest):
         self.assertAlmostEqual(figures("^means", output)[0], 0.5, delta=0.025)
         self.assertAlmostEqual(figures("and", output)[0], 0.25, delta=0.025)
 
+    def test_one_record(self):
+        output = self.output("one_record")
+        self.assertAlmostEqual(figures("slope", output)[0], 2, delta=0.05)
+        self.assertAlmostEqual(figures("offset", output)[0], 1, delta=0.02)
+        first, *_, last = figures("loss", output)
+        self.assertGreater(first, 0.15)
+        self.assertAlmostEqual(last, 0, delta=0.07)
+
     def test_tensor_steps(self):
         output = self.output("tensor_steps")
         self.assertAlmostEqual(figures("slope", output)[0], 2, delta=0.07)

@@ -72,7 +72,7 @@ class Ranks(MpiTest):
         self.assertGreater(figures("accuracy", alone)[0], 50)
         self.assertIn("on 4 ranks", together)
         pairs = zip(self.saved("alone")[1], self.saved("together")[1], strict=True)
-        self.assertLess(max(abs(one - other) for one, other in pairs), 1e-5)
+        self.assertEqual(max(abs(one - other) for one, other in pairs), 0)
 
     def test_ranks_with_different_plans_stop(self):
         job = self.job([f"mpi_train --data few --steps 2 --epsilon {e}" for e in (1, 2)])

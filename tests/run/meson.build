@@ -1,4 +1,5 @@
 suites += [
+  'run/any_slot',
   'run/audit',
   'run/audit_taps',
   'run/checkpoint',
@@ -10,19 +11,14 @@ suites += [
   'run/key_reuse',
   'run/layers',
   'run/ledger',
+  'run/loss',
   'run/people',
   'run/ranks',
   'run/samples',
   'run/sensitivity',
+  'run/slips',
   'run/split',
   'run/step',
   'run/tensors',
+  'run/whole_sums',
 ]
-
-# OpenBLAS's oldest kernels for x86 add in an order that depends on an array's alignment.
-test(
-  'run/any_slot',
-  executable('run_any_slot', 'any_slot.c', dependencies: test_dep),
-  suite: 'run',
-  env: test_env + {'OPENBLAS_CORETYPE': 'Prescott'},
-)

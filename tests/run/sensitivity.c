@@ -42,8 +42,11 @@ static const kind kinds[] = {
     {.clip_norm = 2, .is_scheduled = true, .shared_fraction = 0.3},
 };
 
-static dpamp_plan *plan_of(const kind *clipping) {
+static dpamp_plan *plan_of(const kind *clipping, bool is_wide) {
     dpamp_builder *builder = unit_builder("fixed", STEPS, STEPS, 1);
+    if (!is_wide) {
+        ASSERT_OK(dpamp_builder_set_records(builder, RECORDS));
+    }
     ASSERT_OK(dpamp_builder_set_release(builder, DPAMP_RELEASE_EXACT));
     ASSERT_OK(dpamp_builder_set_clip_norm(builder, clipping->clip_norm));
     ASSERT_OK(dpamp_builder_set_clip_groups(builder, (double[]){1, 3}, clipping->by_group ? 2 : 0));
@@ -63,14 +66,14 @@ static dpamp_plan *plan_of(const kind *clipping) {
 }
 
 /* It is one rank of two, so that it can be given any total of votes. */
-static dpamp_run *run_of(const kind *clipping, uint64_t records) {
-    dpamp_plan *plan = plan_of(clipping);
+static dpamp_run *run_of(const kind *clipping, bool is_wide, uint64_t first, uint64_t records) {
+    dpamp_plan *plan = plan_of(clipping, is_wide);
     dpamp_run_options *options = seeded_options(1);
     for (int tensor = 0; tensor < TENSORS; tensor++) {
         ASSERT_OK(dpamp_run_options_add_tensor(options, SIZE, clipping->by_group * tensor % 2));
     }
-    ASSERT_OK(dpamp_run_options_set_record_range(options, 0, records));
-    dpamp_run *run = started_run(plan, records + 1, PARAMETERS, options);
+    ASSERT_OK(dpamp_run_options_set_record_range(options, first, records));
+    dpamp_run *run = started_run(plan, first + records + 1, PARAMETERS, options);
     dpamp_plan_free(plan);
     return run;
 }
@@ -148,13 +151,15 @@ static void end_step(dpamp_run *run) {
     ASSERT_OK(dpamp_run_release_double(run, 0, PARAMETERS, zeros, zeros));
 }
 
-/* The target is the last record. In every third step it cancels the one before it. */
-START_TEST(removing_a_record_moves_the_runs_sum_by_at_most_the_clip_norm) {
-    const kind *clipping = &kinds[_i / TYPES];
-    int type = _i % TYPES;
+/* The target is the last record. In every third step it cancels the one before it. Every other
+ * plan adds in 32 bits. */
+START_TEST(a_record_moves_the_sum_by_its_own_whole_numbers_which_are_within_the_clip_norm) {
+    const kind *clipping = &kinds[_i / 2 / TYPES];
+    int type = _i / 2 % TYPES;
     dpi_stream stream = stream_for(_i);
-    dpamp_run *with = run_of(clipping, RECORDS);
-    dpamp_run *without = run_of(clipping, RECORDS - 1);
+    dpamp_run *with = run_of(clipping, _i % 2, 0, RECORDS);
+    dpamp_run *without = run_of(clipping, _i % 2, 0, RECORDS - 1);
+    dpamp_run *alone = run_of(clipping, _i % 2, RECORDS - 1, 1);
     double largest = 0;
     for (int step = 0; step < STEPS; step++) {
         double values[RECORDS * PARAMETERS];
@@ -171,12 +176,17 @@ START_TEST(removing_a_record_moves_the_runs_sum_by_at_most_the_clip_norm) {
         sum_rows(with, type, rows, 1, change, &vote);
         sum_rows(without, type, rows, -1, change, &vote);
         largest = fmax(largest, share_of_bound(clipping, change, vote));
+        const size_t target = (size_t)(RECORDS - 1) * PARAMETERS * dpi_number_bytes(type);
+        sum_rows(alone, type, (const char *)rows + target, -1, change, &vote);
+        ASSERT_BETWEEN(share_of_bound(clipping, change, vote), 0, 0);
+        end_step(alone);
         end_step(with);
         end_step(without);
     }
     bool can_reach = type != DPAMP_FLOAT16 || clipping->clip_norm < 1e4;
     ASSERT_BETWEEN(largest, can_reach ? 0.99 : 0, 1);
     ck_assert_uint_gt(dpamp_run_non_finite(with), 0);
+    dpamp_run_free(alone);
     dpamp_run_free(with);
     dpamp_run_free(without);
 }
@@ -197,7 +207,7 @@ START_TEST(products_rounded_to_the_hosts_type_stay_within_the_clip_norm) {
     const kind *clipping = &kinds[_i / TYPES];
     int type = _i % TYPES;
     dpi_stream stream = stream_for(_i);
-    dpamp_run *run = run_of(clipping, 1);
+    dpamp_run *run = run_of(clipping, true, 0, 1);
     double largest = 0;
     for (int step = 0; step < STEPS; step++) {
         const int64_t *slots = NULL;
@@ -294,8 +304,9 @@ START_TEST(one_record_does_not_pass_the_clip_norm_by_rounding_the_others) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, removing_a_record_moves_the_runs_sum_by_at_most_the_clip_norm, 0,
-                        TYPES * COUNT_OF(kinds));
+    tcase_add_loop_test(
+        tests, a_record_moves_the_sum_by_its_own_whole_numbers_which_are_within_the_clip_norm, 0,
+        2 * TYPES * COUNT_OF(kinds));
     tcase_add_loop_test(tests, products_rounded_to_the_hosts_type_stay_within_the_clip_norm, 0,
                         TYPES * COUNT_OF(kinds));
     tcase_add_loop_test(tests, every_16_bit_gradient_stays_within_the_clip_norm, 0, 4);

@@ -68,8 +68,8 @@ dpamp_run *start_mlp_run(const dpamp_plan *plan, const dpamp_key *key, uint64_t 
     dpamp_run *run = NULL;
     check(dpamp_run_options_create(&options));
     check(dpamp_run_options_set_key(options, key));
-    check(dpamp_run_options_add_tensor(options, LAST_WEIGHTS_AT, 0));
-    check(dpamp_run_options_add_tensor(options, LAST_BIASES_AT - LAST_WEIGHTS_AT, 0));
+    check(dpamp_run_options_add_matrix(options, UNITS, FEATURES, 0));
+    check(dpamp_run_options_add_matrix(options, CLASSES, UNITS, 0));
     check(dpamp_run_options_add_tensor(options, CLASSES, 0));
     check(dpamp_run_create(plan, records, MLP_PARAMETERS, options, &run));
     dpamp_run_options_free(options);
