@@ -114,8 +114,10 @@ static double plan_divergence(const dpamp_plan *plan, double sigma, uint64_t ste
     return fmin(chord, plain) / (order - 1);
 }
 
-double dpi_steps_divergence(const dpi_entry *entry, double order) {
-    return plan_divergence(entry->plan, entry->plan->sigma, entry->steps, order);
+static double entry_divergence(const dpi_entry *entry, double order) {
+    const dpi_entry_type *type = dpi_entry_type_of(entry->kind);
+    return type->has_steps ? plan_divergence(entry->plan, entry->plan->sigma, entry->steps, order)
+                           : type->divergence(entry, order);
 }
 
 /* Roughly. A whole order's sums have a term for each hit or each overlap. */
@@ -133,7 +135,7 @@ static double divergence(const dpi_subject *subject, double sigma, double order,
         if (dpi_meter_add(meter, cost_of(entry->plan, order)) == DPAMP_CANCELLED) {
             return INFINITY;
         }
-        total += (double)entry->count * dpi_entry_type_of(entry->kind)->divergence(entry, order);
+        total += (double)entry->count * entry_divergence(entry, order);
     }
     return total * (1 + 1e-10);
 }
@@ -171,7 +173,7 @@ static dpamp_status check_subject(const dpi_subject *subject) {
     const dpi_entry *entry = NULL;
     for (uint64_t i = 0; (entry = dpi_subject_entry(subject, i)) != NULL; i++) {
         const dpi_entry_type *type = dpi_entry_type_of(entry->kind);
-        if (type->divergence == NULL) {
+        if (!type->has_steps && type->divergence == NULL) {
             return refuse(type->phrase);
         }
         DPI_TRY(check_plan(entry->plan));

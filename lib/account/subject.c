@@ -122,8 +122,8 @@ static dpamp_status certified_pld(const dpamp_plan *plan, const dpi_pld_options 
                                options, pld);
 }
 
-dpamp_status dpi_steps_pld(const dpi_subject *subject, const dpi_entry *entry,
-                           const dpi_pld_options *options, dpamp_pld **pld) {
+static dpamp_status steps_pld(const dpi_subject *subject, const dpi_entry *entry,
+                              const dpi_pld_options *options, dpamp_pld **pld) {
     const dpamp_plan *plan = entry->plan;
     const dpi_curve *curve = entry_curve(subject, entry);
     if (curve != NULL) {
@@ -138,13 +138,13 @@ dpamp_status dpi_steps_pld(const dpi_subject *subject, const dpi_entry *entry,
     return dpi_relation_pld(plan, plan->sigma, entry->steps, &all_sizes, pld);
 }
 
-dpamp_status dpi_best_of_pld(const dpi_subject *subject, const dpi_entry *entry,
-                             const dpi_pld_options *options, dpamp_pld **pld) {
+static dpamp_status best_of_pld(const dpi_subject *subject, const dpi_entry *entry,
+                                const dpi_pld_options *options, dpamp_pld **pld) {
     dpi_pld_options each_run = *options;
     each_run.is_alone = false;
     each_run.repeats *= entry->mean_runs;
     dpamp_pld *run = NULL;
-    dpamp_status status = dpi_steps_pld(subject, entry, &each_run, &run);
+    dpamp_status status = steps_pld(subject, entry, &each_run, &run);
     dpi_implication best = {.mean_runs = entry->mean_runs, .shape = entry->shape};
     return dpi_consume_implied(status, run, best, options, pld);
 }
@@ -153,8 +153,10 @@ static dpamp_status entry_pld(const dpi_subject *subject, const dpi_entry *entry
                               dpi_pld_options options, dpamp_pld **pld) {
     options.repeats = (double)entry->count;
     const dpi_entry_type *type = dpi_entry_type_of(entry->kind);
-    return type->runs_pld != NULL ? type->runs_pld(subject, entry, &options, pld)
-                                  : type->event_pld(entry, pld);
+    if (!type->has_plan) {
+        return type->event_pld(entry, pld);
+    }
+    return (type->has_steps ? steps_pld : best_of_pld)(subject, entry, &options, pld);
 }
 
 static double total_rho(const dpi_subject *subject) {

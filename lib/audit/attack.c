@@ -33,32 +33,43 @@ static dpi_binning choose_binning(const dpi_subject *subject, double delta) {
     return (dpi_binning){2 * half, 1e-10 * fmax(delta, DPI_MIN_DELTA)};
 }
 
-dpamp_status dpi_attack_steps(const dpi_binning *binning, const dpi_entry *entry,
-                              dpi_binned *pair) {
+static dpamp_status attack_steps(const dpi_binning *binning, const dpi_entry *entry,
+                                 dpi_binned *pair) {
     return dpi_attack_plan(*binning, entry->plan, entry->steps, pair);
 }
 
-dpamp_status dpi_attack_gaussian(const dpi_binning *binning, const dpi_entry *entry,
-                                 dpi_binned *pair) {
+static dpamp_status attack_gaussian(const dpi_binning *binning, const dpi_entry *entry,
+                                    dpi_binned *pair) {
     dpi_binned_gaussian(*binning, (dpi_shifts){1 / entry->scale, 1, 1, false}, pair);
     return DPAMP_OK;
 }
 
-dpamp_status dpi_attack_laplace(const dpi_binning *binning, const dpi_entry *entry,
-                                dpi_binned *pair) {
+static dpamp_status attack_laplace(const dpi_binning *binning, const dpi_entry *entry,
+                                   dpi_binned *pair) {
     dpi_binned_laplace(*binning, 1 / entry->scale, pair);
     return DPAMP_OK;
 }
 
-dpamp_status dpi_attack_sampled_laplace(const dpi_binning *binning, const dpi_entry *entry,
-                                        dpi_binned *pair) {
+static dpamp_status attack_sampled_laplace(const dpi_binning *binning, const dpi_entry *entry,
+                                           dpi_binned *pair) {
     dpi_binned_laplace(*binning, 1 / entry->scale, pair);
     dpi_binned_subsample(pair, entry->rate);
     return DPAMP_OK;
 }
 
+typedef dpamp_status entry_attack(const dpi_binning *binning, const dpi_entry *entry,
+                                  dpi_binned *pair);
+
+/* A kind with none may reveal nothing, so a lower bound leaves it out. */
+static entry_attack *const ATTACKS[DPI_ENTRY_KINDS] = {
+    [DPI_ENTRY_PLAN] = attack_steps,
+    [DPI_ENTRY_GAUSSIAN] = attack_gaussian,
+    [DPI_ENTRY_LAPLACE] = attack_laplace,
+    [DPI_ENTRY_SAMPLED_LAPLACE] = attack_sampled_laplace,
+};
+
 static dpamp_status attack_entry(dpi_binning binning, const dpi_entry *entry, dpi_binned *pair) {
-    dpi_attack *own = dpi_entry_type_of(entry->kind)->attack;
+    entry_attack *own = ATTACKS[entry->kind];
     dpi_binned_blank(pair);
     if (own != NULL) {
         DPI_TRY(own(&binning, entry, pair));

@@ -42,18 +42,9 @@ typedef struct dpi_entry {
     double shape; /* of the law of the runs; infinite for the Poisson law */
 } dpi_entry;
 
-struct dpi_binned;
-struct dpi_binning;
-struct dpi_pld_options;
-struct dpi_subject;
-
-/* Each is about the mechanism run once. A plan's PLD depends on what the query asks. */
+/* Each is about the event run once. A plan's cost depends on the query, so account/ finds it. */
 typedef dpamp_status dpi_event_pld(const dpi_entry *entry, dpamp_pld **pld);
-typedef dpamp_status dpi_runs_pld(const struct dpi_subject *subject, const dpi_entry *entry,
-                                  const struct dpi_pld_options *options, dpamp_pld **pld);
 typedef double dpi_divergence(const dpi_entry *entry, double order);
-typedef dpamp_status dpi_attack(const struct dpi_binning *binning, const dpi_entry *entry,
-                                struct dpi_binned *pair);
 
 typedef struct dpi_entry_number {
     const char *key; /* NULL past the last */
@@ -64,13 +55,12 @@ typedef struct dpi_entry_type {
     const char *name;   /* in a file */
     const char *phrase; /* in a message */
     dpi_entry_number numbers[3];
-    bool has_steps; /* in a file; any other plan is run whole */
+    bool has_plan;
+    bool has_steps; /* it is the first steps of one run; any other plan is run whole */
     dpamp_status (*check)(const dpi_entry *entry, dpi_relation relation);
-    dpi_event_pld *event_pld; /* one of these two: the second exactly if it holds a plan */
-    dpi_runs_pld *runs_pld;
-    const char *looseness;      /* why that PLD is not tight, or NULL */
-    dpi_divergence *divergence; /* NULL: the Renyi methods refuse it */
-    dpi_attack *attack;         /* NULL: it may reveal nothing, so a lower bound leaves it out */
+    const char *looseness;      /* why its PLD is not tight, or NULL */
+    dpi_event_pld *event_pld;   /* NULL exactly if it has a plan */
+    dpi_divergence *divergence; /* of an event, or NULL if the Renyi methods refuse it */
 } dpi_entry_type;
 
 const dpi_entry_type *dpi_entry_type_of(dpi_entry_kind kind);
@@ -81,10 +71,5 @@ static inline double dpi_entry_value(const dpi_entry *entry, const dpi_entry_num
 
 /* That the plan has a sigma, and at least this many steps. */
 dpamp_status dpi_check_released_steps(const dpamp_plan *plan, uint64_t steps);
-
-/* The table's cells that account/ and audit/ supply. */
-dpi_runs_pld dpi_steps_pld, dpi_best_of_pld;
-dpi_divergence dpi_steps_divergence;
-dpi_attack dpi_attack_steps, dpi_attack_gaussian, dpi_attack_laplace, dpi_attack_sampled_laplace;
 
 #endif

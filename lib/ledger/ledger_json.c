@@ -108,7 +108,7 @@ static dpamp_status check_keys(dpi_json *object, const dpi_entry_type *type, dpi
     if (type->has_steps) {
         *next++ = "steps";
     }
-    *next = type->runs_pld != NULL ? "plan" : NULL;
+    *next = type->has_plan ? "plan" : NULL;
     return dpi_json_check_keys(object, keys);
 }
 
@@ -125,7 +125,7 @@ static dpamp_status read_entry(dpi_json *object, dpi_entry *entry) {
     for (const dpi_entry_number *number = type->numbers; number->key != NULL; number++) {
         DPI_TRY(read_number(object, number->key, (double *)((char *)entry + number->offset)));
     }
-    if (type->runs_pld != NULL) {
+    if (type->has_plan) {
         DPI_TRY(read_plan(object, entry));
         entry->steps = dpamp_plan_steps(entry->plan);
     }

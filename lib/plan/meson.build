@@ -7,7 +7,6 @@ sources += files(
   'hash.c',
   'hooks.c',
   'largest_batch.c',
-  'named_strategy.c',
   'number_list.c',
   'numerals.c',
   'overlap.c',

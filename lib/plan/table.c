@@ -75,7 +75,7 @@ const dpi_setting DPI_SETTINGS[] = {
      .placeholder = "C1,C2,...", .help = "The bands' coefficients, which are scaled to norm 1."},
     {IN("strategy", "kind"), .type = DPI_WORD,
      .set = dpi_set_strategy_kind, .get = dpi_get_strategy_kind, .is_stated = dpi_states_strategy},
-    /* named_strategy.c reads the next three, once the rest of the run is known. */
+    /* search/named_strategy.c reads the next three, once the rest of the run is known. */
     {.name = "preset", .type = DPI_WORD, .excludes = "bands decay ",
      .placeholder = "NAME:VALUE",
      .help = "A published noise: lambda-cgd:LAMBDA, bisr:BANDWIDTH (the banded inverse square "

@@ -1,6 +1,5 @@
 /* Settings by name, with their values as text. */
 #include "base/memory.h"
-#include "plan/named_strategy.h"
 #include "plan/numerals.h"
 #include "plan/values.h"
 
@@ -127,6 +126,25 @@ static const char *read_scalar(const dpi_setting *row, const char *text, dpi_val
     return is_off ? "but must be above 0, or left out" : complaint;
 }
 
+/* Checks a preset's word, and fills in the number that follows its colon. */
+static dpamp_status read_preset(dpi_value *preset) {
+    bool is_counted = dpi_preset_is(preset, "bisr:") || dpi_preset_is(preset, "blt:");
+    if (!is_counted && !dpi_preset_is(preset, "lambda-cgd:")) {
+        return DPI_FAIL(DPAMP_INVALID, "preset", DPI_BAD_NUMERAL, "preset", preset->word,
+                        "but must be lambda-cgd:LAMBDA, bisr:BANDWIDTH or blt:BUFFERS");
+    }
+    const char *text = strchr(preset->word, ':') + 1;
+    uint64_t count = 0;
+    const char *complaint =
+        is_counted ? dpi_read_count(text, &count) : dpi_read_number(text, &preset->number);
+    if (complaint != NULL) {
+        return DPI_FAIL(DPAMP_INVALID, "preset", DPI_BAD_NUMERAL, "the value in preset", text,
+                        complaint);
+    }
+    preset->number = is_counted ? fmin((double)count, 0x1p53) : preset->number;
+    return DPAMP_OK;
+}
+
 static dpamp_status read_setting(const char *name, const char *value, dpi_values *values) {
     const dpi_setting *row = NULL;
     DPI_TRY(find_row(name, &row));
@@ -143,7 +161,7 @@ static dpamp_status read_setting(const char *name, const char *value, dpi_values
     if (complaint != NULL) {
         return DPI_FAIL(DPAMP_INVALID, row->name, DPI_BAD_NUMERAL, row->name, value, complaint);
     }
-    return strcmp(row->name, "preset") == 0 ? dpi_read_preset(read) : DPAMP_OK;
+    return strcmp(row->name, "preset") == 0 ? read_preset(read) : DPAMP_OK;
 }
 
 static dpamp_status check_repeats(const dpi_values *values) {
@@ -169,25 +187,6 @@ dpamp_status dpi_values_read(const char *const *names, const char *const *values
     }
     freelocale(uselocale(previous));
     return status == DPAMP_OK ? check_repeats(read) : status;
-}
-
-dpamp_status dpamp_builder_from_settings(const dpamp_context *context, const char *const *names,
-                                         const char *const *values, uint64_t count,
-                                         dpamp_builder **builder) {
-    DPI_STANDARD_ARITHMETIC;
-    DPI_REQUIRE(builder);
-    dpi_values read = {0};
-    dpamp_builder *started = NULL;
-    dpamp_status status = dpi_values_read(names, values, count, &read);
-    status = status == DPAMP_OK ? dpi_builder_from_values(&read, &started) : status;
-    status = status == DPAMP_OK ? dpi_set_named_strategy(context, &read, started) : status;
-    dpi_values_free(&read);
-    if (status != DPAMP_OK) {
-        dpamp_builder_free(started);
-        return status;
-    }
-    *builder = started;
-    return DPAMP_OK;
 }
 
 /* `text` has room for a numeral in place of each number. */

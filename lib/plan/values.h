@@ -6,6 +6,12 @@
 
 #include "plan/table.h"
 
+#include <string.h>
+
+static inline bool dpi_preset_is(const dpi_value *preset, const char *start) {
+    return strncmp(preset->word, start, strlen(start)) == 0;
+}
+
 /* Makes a list of `count` numbers the row's value, and returns them to be filled in, or NULL. */
 double *dpi_values_add_list(dpi_values *values, const dpi_setting *row, uint64_t count);
 

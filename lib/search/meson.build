@@ -3,6 +3,7 @@ sources += files(
   'proxy.c',
   'tuning.c',
   'fit.c',
+  'named_strategy.c',
   'state.c',
   'rating.c',
   'occupancy.c',

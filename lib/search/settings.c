@@ -1,8 +1,8 @@
 /* Starts either search from settings by name. The base plan is decided here alone, so the same
  * words give the same plan in C, the command and Python. */
-#include "plan/named_strategy.h"
 #include "plan/values.h"
 #include "search/dummies.h"
+#include "search/named_strategy.h"
 #include "search/options.h"
 #include "search/tuning.h"
 

@@ -38,6 +38,15 @@ def calls_between_objects(listing):
     return calls
 
 
+def calls_in_archive():
+    command = ["nm", "--extern-only", "--portability", "--print-file-name", os.environ["ARCHIVE"]]
+    return calls_between_objects(subprocess.check_output(command, text=True))
+
+
+def folder_of(member):
+    return Path(member).name.split("_")[0]
+
+
 class Layers(unittest.TestCase):
     def test_every_folder_has_a_place_and_tests(self):
         folders = [path.name for path in (ROOT / "lib").iterdir() if path.is_dir()]
@@ -54,12 +63,13 @@ class Layers(unittest.TestCase):
         self.assertEqual(forbidden_includes("query", text), ["noise", "run"])
 
     def test_the_command_and_the_examples_use_only_the_public_headers(self):
-        """The command compiles numerals.c for itself, and settings.c is not installed."""
+        """Their own headers aside. The command compiles its own copy of plan/numerals.c."""
         private = "|".join(ORDER).replace("plan", "plan(?!/numerals)")
-        for folder in ["tools", "docs/examples"]:
+        for folder in ["tools/command", "docs/examples"]:
             for path in (ROOT / folder).rglob("*.[ch]*"):
-                if path.suffix in {".c", ".h", ".cpp"} and path != ROOT / "tools/settings.c":
-                    self.assertNotRegex(path.read_text(), rf'#include "(\.\./|({private})/)', path)
+                if path.suffix in {".c", ".h", ".cpp"}:
+                    found = re.findall(rf'#include "(?:.*/)?(?:{private})/.*', path.read_text())
+                    self.assertEqual(found, [], path)
 
     def test_every_call_that_can_fail_sets_the_floating_point_environment(self):
         code = "".join(path.read_text() for path in (ROOT / "lib").rglob("*.c"))
@@ -68,10 +78,13 @@ class Layers(unittest.TestCase):
         self.assertEqual([name for name, word in openings if word != "DPI_STANDARD_ARITHMETIC"], [])
 
     def test_no_files_call_each_other_in_a_circle(self):
-        command = ["nm", "--extern-only", "--portability", "--print-file-name"]
-        listing = subprocess.check_output([*command, os.environ["ARCHIVE"]], text=True)
-        order = list(graphlib.TopologicalSorter(calls_between_objects(listing)).static_order())
+        order = list(graphlib.TopologicalSorter(calls_in_archive()).static_order())
         self.assertGreater(len(order), len(ORDER))
+
+    def test_folders_call_only_those_before_them(self):
+        """A public header, or a declaration in the wrong one, hides a call from the includes."""
+        for caller, called in calls_in_archive().items():
+            self.assertLessEqual(set(map(folder_of, called)), allowed_in(folder_of(caller)), caller)
 
     def test_a_circle_is_found(self):
         listing = "l[a.o]: f T 0\nl[a.o]: g U\nl[b.o]: g T 0\nl[b.o]: f U\n"

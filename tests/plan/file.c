@@ -66,7 +66,7 @@ static const char *const EDITS[][2] = {
     {"\"steps\": 1024", "\"steps\": 512"}, {"\"participations\": 4", "\"participations\": 8"},
     {"cyclic-allocation", "fixed"},        {"\"sigma\": 0.", "\"sigma\": 0.1"},
     {"\"mean\": 16", "\"mean\": 1"},       {"\"coefficients\": [", "\"coefficients\": [1,"},
-    {"\"epsilon\": 4", "\"epsilon\": 1"},  {"e-5", "e-9"},
+    {"\"epsilon\": 4", "\"epsilon\": 1"},  {"e-05", "e-09"},
     {"\"pld\"", "\"monte-carlo\""},
 };
 

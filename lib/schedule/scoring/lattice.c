@@ -70,7 +70,8 @@ static double unit_of(const dpi_scorer *scorer) {
 void dpi_lattice_score(const dpi_scorer *scorer, double *log_scores) {
     dpi_lattice lattice = lattice_of(scorer);
     double unit = unit_of(scorer);
-    DPI_DISPATCH(scorer->isa, dpi_lattice_totals)(scorer, &lattice, unit);
+    uint64_t swept = dpi_lattice_sweeps(scorer, &lattice) ? lattice.pinned_blocks : 0;
+    DPI_DISPATCH(scorer->isa, dpi_lattice_totals)(scorer, &lattice, swept, unit);
     dpi_lanes total;
     DPI_DISPATCH(scorer->isa, dpi_sum_cells)(scorer, scorer->cells, lattice.blocks, 1, &total);
     double log_count = dpi_lattice_log_rarity(scorer) + log(unit);

@@ -1,7 +1,6 @@
 #include "schedule/scoring/scoring_kernel.h"
 
 #include "numeric/arithmetic.h"
-#include "schedule/scoring/lattice.h"
 
 #include <math.h>
 #include <sleef.h>
@@ -255,9 +254,8 @@ SPECIALISED void add_split_totals(bool in_logs, const dpi_scorer *scorer,
 
 /* A block's table starts with its total, and the next block's writes over the rest. */
 SPECIALISED void lattice_totals(bool in_logs, bool is_single, dpi_scorer scorer,
-                                dpi_lattice lattice, double unit) {
+                                dpi_lattice lattice, uint64_t swept, double unit) {
     scorer.weights.is_single = is_single;
-    const uint64_t swept = dpi_lattice_sweeps(&scorer, &lattice) ? lattice.pinned_blocks : 0;
     fill(in_logs, 0, swept, scorer.cells);
     for (uint64_t first = 0; first < swept; first += lattice.spare + 1) {
         for (uint64_t split = 0; split < scorer.shape->participations; split++) {
@@ -275,13 +273,13 @@ SPECIALISED void lattice_totals(bool in_logs, bool is_single, dpi_scorer scorer,
 }
 
 void DPI_KERNEL(dpi_lattice_totals)(const dpi_scorer *scorer, const dpi_lattice *lattice,
-                                    double unit) {
+                                    uint64_t swept, double unit) {
     if (scorer->in_logs) {
-        lattice_totals(true, false, *scorer, *lattice, unit);
+        lattice_totals(true, false, *scorer, *lattice, swept, unit);
     } else if (scorer->weights.is_single) {
-        lattice_totals(false, true, *scorer, *lattice, unit);
+        lattice_totals(false, true, *scorer, *lattice, swept, unit);
     } else {
-        lattice_totals(false, false, *scorer, *lattice, unit);
+        lattice_totals(false, false, *scorer, *lattice, swept, unit);
     }
 }
 

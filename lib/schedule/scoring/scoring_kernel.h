@@ -29,9 +29,9 @@ DPI_DECLARE_KERNEL(void, dpi_lattice_table, const dpi_scorer *scorer, const dpi_
                    const dpi_columns *columns);
 
 /* Writes each block's cell (0, 0) to the scorer's first cells, and spoils the next K and one
- * more for each pinned block. */
+ * more for each pinned block. The first `swept` blocks, all pinned, share their sweeps. */
 DPI_DECLARE_KERNEL(void, dpi_lattice_totals, const dpi_scorer *scorer, const dpi_lattice *lattice,
-                   double unit);
+                   uint64_t swept, double unit);
 
 /* cells[t] = pass cells[t + 1] + take weights[t] cells[t + b], and 1 for the b cells from T on.
  * Unless `keeps_all`, b cells are used in turn, and end as the first b. */

@@ -1,11 +1,8 @@
 /* The strategies that "preset", "bands" and "decay" name, some of which are fitted to the run. */
-#ifndef DPI_PLAN_NAMED_STRATEGY_H
-#define DPI_PLAN_NAMED_STRATEGY_H
+#ifndef DPI_SEARCH_NAMED_STRATEGY_H
+#define DPI_SEARCH_NAMED_STRATEGY_H
 
 #include "plan/table.h"
-
-/* Checks a preset's word, and fills in the number that follows its colon. */
-dpamp_status dpi_read_preset(dpi_value *preset);
 
 /* The builder has all the other values. */
 dpamp_status dpi_set_named_strategy(const dpamp_context *context, const dpi_values *values,

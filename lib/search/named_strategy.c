@@ -1,32 +1,10 @@
-#include "plan/named_strategy.h"
+#include "search/named_strategy.h"
 
-#include "plan/numerals.h"
+#include "plan/values.h"
 
+#include <dpamp/settings.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
-
-static bool is_named(const dpi_value *preset, const char *start) {
-    return strncmp(preset->word, start, strlen(start)) == 0;
-}
-
-dpamp_status dpi_read_preset(dpi_value *preset) {
-    bool is_counted = is_named(preset, "bisr:") || is_named(preset, "blt:");
-    if (!is_counted && !is_named(preset, "lambda-cgd:")) {
-        return DPI_FAIL(DPAMP_INVALID, "preset", DPI_BAD_NUMERAL, "preset", preset->word,
-                        "but must be lambda-cgd:LAMBDA, bisr:BANDWIDTH or blt:BUFFERS");
-    }
-    const char *text = strchr(preset->word, ':') + 1;
-    uint64_t count = 0;
-    const char *complaint =
-        is_counted ? dpi_read_count(text, &count) : dpi_read_number(text, &preset->number);
-    if (complaint != NULL) {
-        return DPI_FAIL(DPAMP_INVALID, "preset", DPI_BAD_NUMERAL, "the value in preset", text,
-                        complaint);
-    }
-    preset->number = is_counted ? fmin((double)count, 0x1p53) : preset->number;
-    return DPAMP_OK;
-}
 
 /* So a plan that will be refused is refused before the long work. */
 static dpamp_status measure_run(const dpamp_builder *builder, uint64_t *steps,
@@ -43,9 +21,9 @@ static dpamp_status set_preset(const dpamp_context *context, const dpi_value *pr
                                dpamp_builder *builder) {
     dpamp_strategy *strategy = NULL;
     dpamp_status status = DPAMP_OK;
-    if (is_named(preset, "lambda-cgd:")) {
+    if (dpi_preset_is(preset, "lambda-cgd:")) {
         status = dpamp_strategy_lambda_cgd(preset->number, &strategy);
-    } else if (is_named(preset, "bisr:")) {
+    } else if (dpi_preset_is(preset, "bisr:")) {
         status = dpamp_strategy_bisr((uint64_t)preset->number, &strategy);
     } else {
         uint64_t steps = 0;
@@ -94,4 +72,23 @@ dpamp_status dpi_set_named_strategy(const dpamp_context *context, const dpi_valu
                         coefficients->count);
     }
     return set_bands(context, bands, dpi_value_of(values, "decay"), builder);
+}
+
+dpamp_status dpamp_builder_from_settings(const dpamp_context *context, const char *const *names,
+                                         const char *const *values, uint64_t count,
+                                         dpamp_builder **builder) {
+    DPI_STANDARD_ARITHMETIC;
+    DPI_REQUIRE(builder);
+    dpi_values read = {0};
+    dpamp_builder *started = NULL;
+    dpamp_status status = dpi_values_read(names, values, count, &read);
+    status = status == DPAMP_OK ? dpi_builder_from_values(&read, &started) : status;
+    status = status == DPAMP_OK ? dpi_set_named_strategy(context, &read, started) : status;
+    dpi_values_free(&read);
+    if (status != DPAMP_OK) {
+        dpamp_builder_free(started);
+        return status;
+    }
+    *builder = started;
+    return DPAMP_OK;
 }
