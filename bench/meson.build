@@ -7,6 +7,8 @@ endforeach
 if get_option('examples')
   step = executable('step', 'step.c', include_directories: '../docs/examples', dependencies: fashion_dep)
   benchmark('step', step, timeout: 0)
+  parties = executable('parties', 'parties.c', include_directories: '../docs/examples', dependencies: fashion_dep)
+  benchmark('parties', parties, args: ['server', '1000000', '10'], timeout: 0)
 endif
 benchmark(
   'release',

@@ -12,12 +12,13 @@ fuzz_link_args = [
   '-Wl,--wrap=dpi_ledger_checksum',
 ] + (is_fuzzing ? ['-fsanitize=fuzzer'] : [])
 
-foreach reader : ['plan', 'checkpoint', 'ledger', 'tally']
+foreach reader : ['plan', 'checkpoint', 'ledger', 'tally', 'message', 'party']
   test(
     'fuzz/' + reader,
     executable(
       'fuzz-' + reader,
       reader + '.c',
+      c_args: tests_folder_flag,
       link_whole: fuzz_support,
       link_args: fuzz_link_args,
       include_directories: test_include,
