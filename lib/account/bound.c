@@ -262,7 +262,7 @@ dpamp_status dpi_bound(const dpi_settings *settings, const dpi_subject *subject,
     if (is_renyi) {
         DPI_TRY(dpi_renyi_bound(subject, query, is_classic, &meter, &pld_query.remove_bound));
     }
-    dpi_finding finding;
+    dpi_finding finding = {0};
     DPI_TRY(dpi_bound_questions(subject, query.sigma, &pld_query, &finding, &meter));
     if (is_renyi && pld_query.remove_bound > 0 && finding.looseness == NULL) {
         finding.looseness = "Renyi bounds are for comparison with published figures; the method "

@@ -98,7 +98,7 @@ static void join_two(dpi_fft_pass at, const dpi_complex *roots) {
 INLINED void join_four(dpi_fft_pass at, const dpi_complex *roots, int64_t across) {
     const int64_t quarter = at.length * at.series;
     const int64_t apart = across ? 4 : 1;
-    for (int64_t k = 0; k < at.length; k += across ? LANES : 1) {
+    for (int64_t k = 0; k < at.length; k += 1 + across * (LANES - 1)) {
         const lanes twiddles[] = {load(roots + k * at.series, across),
                                   load(roots + 2 * k * at.series, 2 * across),
                                   load(roots + 3 * k * at.series, 3 * across)};
