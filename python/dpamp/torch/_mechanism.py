@@ -17,6 +17,7 @@ from .._keywords import Keywords
 from ..errors import InvalidError, OutOfOrderError, UnsupportedError
 from ..key import Key
 from ..ledger import Ledger
+from ..party import Party
 from ..plan import Plan
 from ..run import Checkpoint, Run
 from . import _release, _sums
@@ -29,13 +30,17 @@ from ._records import Request
 
 
 class TrainingOptions(TypedDict, total=False):
-    """As in `dpamp.RunOptions`. `threads` defaults to PyTorch's."""
+    """As in `dpamp.RunOptions`. `threads` defaults to PyTorch's.
+
+    With a `party`, a step sets no `grad`. It stores a message, which `run.message(step)` gives.
+    """
 
     key: Key | None
     record_ids: ArrayLike | None
     owners: ArrayLike | None
     data_fingerprint: bytes | None
     ledger: Ledger | None
+    party: Party | None
     threads: int | None
     memory_limit: int | None
 
@@ -130,7 +135,7 @@ class Mechanism:
         kind = _sums.LibrarySums if _sums.library_can_read(self._model) else _sums.DeviceSums
         self._sums = kind(run, self._model, self.ranks)
         self._release = _release.on_cpu(run)
-        if self._model.device.type != "cpu":
+        if self._model.device.type != "cpu" and "party" not in self._options:
             try:
                 self._release = _release.on_gpu(run, self._model.device)
             except UnsupportedError as reason:
@@ -174,6 +179,10 @@ class Mechanism:
     def release(self) -> None:
         """Puts the private update in each parameter's `grad`."""
         run, ranks, model = self.run, self.ranks, self._model
+        if "party" in self._options:
+            totals = torch.cat([each.cpu() for each in self._sums.totals()])
+            run.release_message(whole_sums=totals.numpy())
+            return
         if run.plan.clip_quantile is not None:
             run.release_clip_vote(sum(ranks.gather(run.clip_vote())))
         if self._has_loss:
