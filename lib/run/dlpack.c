@@ -1,7 +1,8 @@
 /* Reads DLPack's descriptions of arrays. */
+#include "run/dlpack.h"
+
 #include "run/gradients.h"
 
-#include <dlpack/dlpack.h>
 #include <dpamp/dlpack.h>
 #include <inttypes.h>
 
@@ -107,4 +108,42 @@ dpamp_status dpamp_run_release_dlpack(dpamp_run *run, uint64_t tensor, const DLM
     }
     DPI_TRY(read_array("update", &update->dl_tensor, 0, size, &to));
     return dpamp_run_release_tensor(run, tensor, from.type, from.values, to.type, to.values);
+}
+
+/* Another major version may have moved every member but the version itself. */
+static dpamp_status read_versioned(const char *name, const struct DLManagedTensorVersioned *given,
+                                   DLManagedTensor *plain) {
+    if (given->version.major != 1) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, name,
+                        "%s is a tensor of DLPack %" PRIu32 ".%" PRIu32 ", but must be one of 1.x",
+                        name, given->version.major, given->version.minor);
+    }
+    *plain = (DLManagedTensor){.dl_tensor = given->dl_tensor};
+    return DPAMP_OK;
+}
+
+dpamp_status dpamp_gradients_set_dlpack_versioned(dpamp_gradients *gradients, uint64_t tensor,
+                                                  const struct DLManagedTensorVersioned *rows) {
+    DPI_STANDARD_ARITHMETIC;
+    DPI_REQUIRE(rows);
+    DLManagedTensor plain;
+    DPI_TRY(read_versioned("rows", rows, &plain));
+    return dpamp_gradients_set_dlpack(gradients, tensor, &plain);
+}
+
+dpamp_status dpamp_run_release_dlpack_versioned(dpamp_run *run, uint64_t tensor,
+                                                const struct DLManagedTensorVersioned *sums,
+                                                const struct DLManagedTensorVersioned *update) {
+    DPI_STANDARD_ARITHMETIC;
+    DPI_REQUIRE(update);
+    DLManagedTensor from;
+    DLManagedTensor to;
+    if (sums != NULL) {
+        DPI_TRY(read_versioned("sums", sums, &from));
+    }
+    DPI_TRY(read_versioned("update", update, &to));
+    if (update->flags & DLPACK_FLAG_BITMASK_READ_ONLY) {
+        return DPI_FAIL(DPAMP_INVALID, "update", "update is read-only, but must be written");
+    }
+    return dpamp_run_release_dlpack(run, tensor, sums != NULL ? &from : NULL, &to);
 }

@@ -1,7 +1,6 @@
 #include "faults/scripts.h"
+#include "run/dlpack.h"
 #include "support/runs.h"
-
-#include <dlpack/dlpack.h>
 
 enum {
     RECORDS = 3,
@@ -34,15 +33,19 @@ static void step_on_rows(scene *s) {
     DLManagedTensor update = rows;
     update.dl_tensor.ndim = 1;
     update.dl_tensor.shape = &shape[1];
+    const struct DLManagedTensorVersioned versioned[] = {
+        {.version = {1, 0}, .dl_tensor = rows.dl_tensor},
+        {.version = {1, 0}, .dl_tensor = update.dl_tensor}};
     CALL(dpamp_gradients_create, NEED(s->run), NEED(&s->gradients));
     CALL(dpamp_gradients_set_zero, NEED(s->gradients), 0);
+    CALL(dpamp_gradients_set_dlpack_versioned, NEED(s->gradients), 1, NEED(&versioned[0]));
     CALL(dpamp_gradients_set_rows, NEED(s->gradients), 1, DPAMP_FLOAT64, NEED(NUMBERS), SIZE);
     CALL(dpamp_gradients_set_dlpack, NEED(s->gradients), 2, NEED(&rows));
     CALL_WITH_SCRATCH(dpamp_run_accumulate, NEED(s->run), 0, RECORDS, NEED(s->gradients));
-    for (uint64_t tensor = 0; tensor < 2; tensor++) {
-        CALL_WITH_SCRATCH(dpamp_run_release_tensor, NEED(s->run), tensor, DPAMP_FLOAT64, NULL,
-                          DPAMP_BFLOAT16, NEED(s->out.bytes));
-    }
+    CALL_WITH_SCRATCH(dpamp_run_release_tensor, NEED(s->run), 0, DPAMP_FLOAT64, NULL,
+                      DPAMP_BFLOAT16, NEED(s->out.bytes));
+    CALL_WITH_SCRATCH(dpamp_run_release_dlpack_versioned, NEED(s->run), 1, NULL,
+                      NEED(&versioned[1]));
     CALL_WITH_SCRATCH(dpamp_run_release_dlpack, NEED(s->run), 2, NULL, NEED(&update));
 }
 

@@ -1,7 +1,9 @@
 /* Arrays that DLPack describes. */
+#include "run/dlpack.h"
+
 #include "support/runs.h"
 
-#include <dlpack/dlpack.h>
+#include <stddef.h>
 
 enum {
     RECORDS = 2,
@@ -110,7 +112,66 @@ START_TEST(other_devices_and_types_are_refused_and_nothing_is_spent) {
 }
 END_TEST
 
+typedef struct DLManagedTensorVersioned versioned;
+
+/* This holds of DLPack's own declaration in one build, and of the library's in another. */
+_Static_assert(offsetof(versioned, version.major) == 0 && offsetof(versioned, version.minor) == 4 &&
+                   offsetof(versioned, flags) == 8 + 2 * sizeof(void *) &&
+                   offsetof(versioned, dl_tensor) == 16 + 2 * sizeof(void *) &&
+                   DLPACK_FLAG_BITMASK_READ_ONLY == 1,
+               "the layout of DLPack 1.x");
+
+static versioned with_version(DLManagedTensor plain, uint32_t major, uint64_t flags) {
+    return (versioned){.version = {major, 99}, .flags = flags, .dl_tensor = plain.dl_tensor};
+}
+
+/* The second round gives sums of its own. */
+START_TEST(versioned_tensors_release_the_same_unless_they_cannot_be_read_or_written) {
+    float values[RECORDS * SIZE] = {0.5F, -0.25F, 0, 0, 0, 0.125F, 0.25F};
+    float updates[2][SIZE] = {{0}};
+    int64_t shape[] = {RECORDS, SIZE};
+    dpamp_gradients *gradients[2] = {NULL};
+    dpamp_run *runs[] = {begun_run(&gradients[0]), begun_run(&gradients[1])};
+    DLManagedTensor plain_rows = described(values, dtypes[1], 2, shape, NULL);
+    DLManagedTensor plain_sums = described(values, dtypes[1], 1, &shape[1], NULL);
+    DLManagedTensor plain[] = {described(updates[0], dtypes[1], 1, &shape[1], NULL),
+                               described(updates[1], dtypes[1], 1, &shape[1], NULL)};
+    versioned rows = with_version(plain_rows, 1, DLPACK_FLAG_BITMASK_READ_ONLY);
+    versioned sums = with_version(plain_sums, 1, DLPACK_FLAG_BITMASK_READ_ONLY);
+    versioned update = with_version(plain[0], 1, 0);
+    versioned locked = with_version(plain[0], 1, DLPACK_FLAG_BITMASK_READ_ONLY);
+    versioned later = with_version(plain[0], 2, 0);
+
+    ASSERT_FAILS(dpamp_gradients_set_dlpack_versioned(gradients[0], 0, &later), DPAMP_UNSUPPORTED,
+                 "rows is a tensor of DLPack 2.99");
+    ASSERT_OK(dpamp_gradients_set_dlpack_versioned(gradients[0], 0, &rows));
+    ASSERT_OK(dpamp_gradients_set_dlpack(gradients[1], 0, &plain_rows));
+    for (int i = 0; i < 2; i++) {
+        double norms[RECORDS] = {0};
+        ASSERT_OK(_i ? dpamp_run_clip_factors(runs[i], 0, RECORDS, norms, norms)
+                     : dpamp_run_accumulate(runs[i], 0, RECORDS, gradients[i]));
+    }
+    const versioned *given = _i ? &sums : NULL;
+    ASSERT_FAILS(dpamp_run_release_dlpack_versioned(runs[0], 0, given, &locked), DPAMP_INVALID,
+                 "read-only");
+    ASSERT_FAILS(dpamp_run_release_dlpack_versioned(runs[0], 0, given, &later), DPAMP_UNSUPPORTED,
+                 "update is a tensor of DLPack 2");
+    ASSERT_FAILS(dpamp_run_release_dlpack_versioned(runs[0], 0, &later, &update), DPAMP_UNSUPPORTED,
+                 "sums is a tensor of DLPack 2");
+    ck_assert_mem_eq(updates[0], (float[SIZE]){0}, sizeof updates[0]);
+    ASSERT_OK(dpamp_run_release_dlpack_versioned(runs[0], 0, given, &update));
+    ASSERT_OK(dpamp_run_release_dlpack(runs[1], 0, _i ? &plain_sums : NULL, &plain[1]));
+    ck_assert_mem_eq(updates[0], updates[1], sizeof updates[0]);
+    for (int i = 0; i < 2; i++) {
+        dpamp_gradients_free(gradients[i]);
+        dpamp_run_free(runs[i]);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(
+        tests, versioned_tensors_release_the_same_unless_they_cannot_be_read_or_written, 0, 2);
     tcase_add_loop_test(tests, a_description_gives_what_its_pointer_and_type_do, 0,
                         COUNT_OF(dtypes));
     tcase_add_loop_test(tests, only_a_shape_that_fits_is_taken, 0, COUNT_OF(shapes));
