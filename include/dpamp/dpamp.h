@@ -34,5 +34,6 @@
 #include <dpamp/strategy.h>
 #include <dpamp/tally.h>
 #include <dpamp/tensors.h>
+#include <dpamp/version.h>
 
 #endif

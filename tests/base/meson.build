@@ -1,1 +1,1 @@
-suites += ['base/coverage']
+suites += ['base/coverage', 'base/version']

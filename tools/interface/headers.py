@@ -67,6 +67,7 @@ def function_names() -> set[str]:
 
 
 def constants() -> set[str]:
-    """The lines that define macros, which leave no trace in the library."""
-    lines = (entry.code for header in read() for entry in header.declarations)
+    """The lines that define macros, which leave no trace in the library, but for the version's."""
+    lasting = (header for header in read() if header.name != "version.h")
+    lines = (entry.code for header in lasting for entry in header.declarations)
     return {line for line in lines if line.startswith("#define")}
