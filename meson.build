@@ -21,6 +21,20 @@ add_project_arguments(
   language: 'c',
 )
 
+# What glibc and GNU's linkers have, and others may lack.
+if not cc.has_header_symbol('endian.h', 'htole64', args: '-D_DEFAULT_SOURCE')
+  add_project_arguments('-I' + meson.current_source_dir() / 'lib/base/missing', language: 'c')
+endif
+wipe_flags = []
+if not cc.has_header_symbol('string.h', 'explicit_bzero', args: '-D_DEFAULT_SOURCE')
+  wipe_flags = ['-include', 'sodium/utils.h', '-Dexplicit_bzero=sodium_memzero']
+endif
+is_macos = host_machine.system() == 'darwin'
+if is_macos
+  add_project_arguments('-D_REENTRANT', language: 'c') # for lgamma_r
+endif
+has_gnu_linker = not is_macos and cc.has_link_argument('-Wl,--no-undefined-version')
+
 public_include = include_directories('include')
 install_subdir('include/dpamp', install_dir: get_option('includedir'))
 
@@ -39,6 +53,7 @@ if get_option('examples')
   subdir('docs/examples')
 endif
 if get_option('tests')
+  assert(has_gnu_linker, 'the tests need a linker with GNU\'s flags: pass -Dtests=false')
   subdir('tests')
 endif
 if get_option('benchmarks')

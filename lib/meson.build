@@ -1,5 +1,4 @@
 math_dep = cc.find_library('m')
-openblas_dep = dependency('openblas')
 json_dep = dependency('json-c', version: '>=0.15')
 linked_deps = [
   math_dep,
@@ -13,20 +12,44 @@ linked_deps = [
 
 cc.has_header('dlpack/dlpack.h', required: true)
 
-# FFTW has process-wide state, which a host could change under us. The library holds its own copy.
-copied_deps = {}
-if get_option('fft') == 'fftw'
-  copied_deps += {'fftw3': dependency('fftw3')}
+# FFTW has process-wide state, which a host could change under us. So it is used only as a private
+# copy, and each check below names what would stand in the way of one.
+fftw_dep = dependency(get_option('fft') == 'builtin' ? '' : 'fftw3', required: false)
+obstacle = ''
+if get_option('fft') == 'builtin'
+  obstacle = '-Dfft=builtin'
+elif not fftw_dep.found() or fftw_dep.type_name() != 'pkgconfig'
+  obstacle = 'pkg-config finds no fftw3'
+else
+  fftw_archive = fftw_dep.get_variable(pkgconfig: 'libdir') / 'libfftw3.a'
+  objcopy = find_program('objcopy', required: false)
+  seal = [objcopy, '--wildcard', '--keep-global-symbol=dpamp_*']
+  if not import('fs').is_file(fftw_archive)
+    obstacle = fftw_archive + ' is missing'
+  elif not has_gnu_linker or not objcopy.found()
+    obstacle = 'a private copy needs objcopy and a linker with GNU\'s flags'
+  elif not cc.links(
+    '#include <fftw3.h>\nvoid *plan(void) { return fftw_plan_dft_1d(8, 0, 0, -1, 0); }',
+    args: ['-shared', '-fPIC', fftw_archive],
+    dependencies: [math_dep, fftw_dep.partial_dependency(compile_args: true)],
+    name: 'libfftw3.a in a shared library',
+  )
+    obstacle = fftw_archive + ' was not compiled with -fPIC'
+  else
+    trial = run_command(seal, fftw_archive, meson.current_build_dir() / 'trial.a', check: false)
+    if trial.returncode() != 0 or trial.stderr() != ''
+      obstacle = objcopy.full_path() + ' cannot read the target\'s objects'
+    endif
+  endif
 endif
+has_fftw = obstacle == ''
+assert(has_fftw or get_option('fft') != 'fftw', 'FFTW cannot be used: ' + obstacle)
+summary({
+  'FFT': has_fftw ? 'FFTW, as a private copy' : f'built in (@obstacle@)',
+  'Licence of the built library': has_fftw ? 'GPL-3.0-or-later (-Dfft=builtin avoids it)' : 'Apache-2.0',
+})
 
-library_deps = linked_deps + [openblas_dep]
-archives = {}
-foreach name, dep : copied_deps
-  archive = dep.get_variable(pkgconfig: 'libdir') / 'lib@0@.a'.format(name)
-  assert(import('fs').is_file(archive), archive + ' is missing: see docs/reference/packaging.md')
-  archives += {name: archive}
-  library_deps += dep
-endforeach
+library_deps = linked_deps + (has_fftw ? [fftw_dep] : [])
 internal_include = [public_include, include_directories('.')]
 
 # Each folder adds to these, and uses only the folders before it.
@@ -78,7 +101,7 @@ foreach isa, flags : isa_flags
       '-DDPI_KERNEL_ISA=' + isa,
       version_flag,
       '-fno-math-errno',
-      '-fno-lto', # objcopy, below, needs machine code
+      has_fftw ? '-fno-lto' : [], # objcopy, below, needs machine code
     ],
     include_directories: internal_include,
     dependencies: library_deps,
@@ -87,42 +110,48 @@ foreach isa, flags : isa_flags
   )
 endforeach
 
-objcopy = find_program('objcopy')
-copies = []
-foreach name, archive : archives
-  copies += archive
-endforeach
+# What the library is made of, here and in the Python package.
+library_parts = {'link_language': 'c', 'dependencies': linked_deps}
+if has_fftw
+  # The copy is joined to our code in one object, whose only global symbols are the public calls.
+  # So even a static link cannot mix it with the host's.
+  joined_object = custom_target(
+    input: library_objects + [fftw_archive],
+    output: 'joined.o',
+    command: [
+      cc.cmd_array(),
+      ['-r', '-nostdlib', '-o', '@OUTPUT@'],
+      ['-Wl,--whole-archive', library_objects, '-Wl,--no-whole-archive', fftw_archive],
+    ],
+  )
+  library_parts += {
+    'sources': custom_target(
+      input: joined_object,
+      output: 'dpamp.o',
+      command: [seal, '@INPUT@', '@OUTPUT@'],
+    ),
+  }
+else
+  # In a static link the prefix dpi_ keeps our own names from the host's.
+  objects = []
+  foreach part : library_objects
+    objects += part.extract_all_objects(recursive: false)
+  endforeach
+  library_parts += {'objects': objects}
+endif
 
-# The copies are joined to our code in one object, whose only global symbols are the public calls.
-# So even a static link cannot mix them with the host's.
-joined_object = custom_target(
-  input: library_objects + copies,
-  output: 'joined.o',
-  command: [
-    cc.cmd_array(),
-    ['-r', '-nostdlib', '-o', '@OUTPUT@'],
-    ['-Wl,--whole-archive', library_objects, '-Wl,--no-whole-archive', copies],
-  ],
-)
-sealed_object = custom_target(
-  input: joined_object,
-  output: 'dpamp.o',
-  command: [objcopy, '--wildcard', '--keep-global-symbol=dpamp_*', '@INPUT@', '@OUTPUT@'],
-)
+# Without the script, hidden visibility leaves the same exports, with no versions.
+if has_gnu_linker
+  version_script = meson.current_source_dir() / 'dpamp.map'
+  library_parts += {
+    'link_args': ['-Wl,--version-script=' + version_script, '-Wl,--no-undefined-version'],
+    'link_depends': version_script,
+  }
+endif
 
-# openblas.pc would make a static link need the Fortran runtime, which our calls do not use.
-blas_link_dep = declare_dependency(
-  link_args: ['-L' + openblas_dep.get_variable(pkgconfig: 'libdir'), '-lopenblas'],
-)
-
-version_script = meson.current_source_dir() / 'dpamp.map'
 libdpamp = library(
   'dpamp',
-  sealed_object,
-  link_language: 'c',
-  dependencies: linked_deps + [blas_link_dep],
-  link_args: ['-Wl,--version-script=' + version_script, '-Wl,--no-undefined-version'],
-  link_depends: version_script,
+  kwargs: library_parts,
   version: meson.project_version(),
   soversion: 0,
   install: true,

@@ -13,6 +13,7 @@ if nvcc.found()
 endif
 
 is_static = get_option('default_library') == 'static'
+shared_file = is_macos ? 'libdpamp.0.dylib' : 'libdpamp.so.0'
 cmake_folder = get_option('libdir') / 'cmake' / 'dpamp'
 cmake_values = {
   'VERSION': meson.project_version(),
@@ -20,7 +21,7 @@ cmake_values = {
   'CMAKE_FOLDER': get_option('prefix') / cmake_folder,
   'INCLUDE_FOLDER': get_option('prefix') / get_option('includedir'),
   'LIBRARY_KIND': is_static ? 'STATIC' : 'SHARED',
-  'LIBRARY_FILE': is_static ? 'libdpamp.a' : 'libdpamp.so.0',
+  'LIBRARY_FILE': is_static ? 'libdpamp.a' : shared_file,
 }
 foreach name : ['dpampConfig.cmake', 'dpampConfigVersion.cmake']
   configure_file(

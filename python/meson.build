@@ -21,11 +21,8 @@ custom_target(
 # Its soname has no version, so a libdpamp.so.0 in the same process is never taken for it.
 bundled_library = shared_library(
   'dpamp',
-  sealed_object,
-  link_language: 'c',
-  dependencies: linked_deps + [blas_link_dep],
-  link_args: '-Wl,--version-script=' + version_script,
-  link_depends: version_script,
+  kwargs: library_parts,
+  name_suffix: 'so',
   install: true,
   install_dir: package,
   install_tag: 'python-runtime',
@@ -38,7 +35,7 @@ executable(
   dependencies: [math_dep, json_dep],
   install: true,
   install_dir: package,
-  install_rpath: '$ORIGIN',
+  install_rpath: is_macos ? '@loader_path' : '$ORIGIN',
   install_tag: 'python-runtime',
 )
 

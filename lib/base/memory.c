@@ -5,6 +5,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#ifdef __linux__
+#define IS_LINUX true
+#else
+#define IS_LINUX false
+#endif
+
 enum {
     ALIGNMENT = 64,
     PAGE = 4096,
@@ -13,7 +19,7 @@ enum {
 
 /* One call maps fresh pages several times faster than a fault for each. It is only advice. */
 static void map_pages(char *memory, size_t bytes) {
-    if (bytes >= (size_t)4 * PAGE) {
+    if (IS_LINUX && bytes >= (size_t)4 * PAGE) {
         size_t skipped = -(uintptr_t)memory % PAGE;
         (void)madvise(memory + skipped, (bytes - skipped) / PAGE * PAGE, POPULATE_WRITE);
     }

@@ -6,7 +6,7 @@ cuda_host_dep = declare_dependency(
   link_with: static_library(
     'dpamp-cuda-host',
     cuda_host_sources,
-    c_args: version_flag,
+    c_args: [version_flag, wipe_flags],
     include_directories: cuda_include,
     dependencies: internal_dep,
     build_by_default: false,
@@ -15,7 +15,11 @@ cuda_host_dep = declare_dependency(
   dependencies: internal_dep,
 )
 
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+wants_cuda = get_option('cuda').require(
+  get_option('default_library') != 'static',
+  error_message: 'libdpamp-cuda and its host must share one libdpamp.so',
+)
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: wants_cuda)
 if not nvcc.found()
   subdir_done()
 endif

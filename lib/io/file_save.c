@@ -110,6 +110,16 @@ static mode_t inherit_owner(const destination *place, int descriptor) {
     return mode & (~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3);
 }
 
+/* On macOS, fsync() leaves the bytes in the drive's cache. Not every file system has the cure. */
+static int flush(int descriptor) {
+#ifdef F_FULLFSYNC
+    if (fcntl(descriptor, F_FULLFSYNC) == 0) {
+        return 0;
+    }
+#endif
+    return fsync(descriptor);
+}
+
 /* Makes the folder's change durable, and returns 0 or the reason why it could not. Some file
  * systems have no flushing of a folder. */
 static int flush_folder(const destination *place) {
@@ -119,7 +129,7 @@ static int flush_folder(const destination *place) {
     if (descriptor < 0) {
         return errno;
     }
-    int reason = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+    int reason = flush(descriptor) == 0 || errno == EINVAL ? 0 : errno;
     close(descriptor);
     return reason;
 }
@@ -143,7 +153,7 @@ static dpamp_status replace(destination *place, dpi_file_writer writer, const vo
     }
     DPI_TRY(check_replaceable(place));
     DPI_TRY(writer(source, partial));
-    bool is_done = fsync(partial->descriptor) == 0 && rename(place->partial, place->target) == 0;
+    bool is_done = flush(partial->descriptor) == 0 && rename(place->partial, place->target) == 0;
     return is_done ? DPAMP_OK : failure(place, errno);
 }
 

@@ -11,15 +11,15 @@ hosts = {'json': [json_dep]}
 if get_option('b_sanitize') == 'none'
   hosts += {'fork': []}
 endif
-if 'fftw3' in copied_deps
+if has_fftw
   hosts += {
-    'fftw_openmp': [cc.find_library('fftw3_omp'), copied_deps['fftw3']],
-    'fftw_threads': [cc.find_library('fftw3_threads'), copied_deps['fftw3']],
+    'fftw_openmp': [cc.find_library('fftw3_omp'), fftw_dep],
+    'fftw_threads': [cc.find_library('fftw3_threads'), fftw_dep],
   }
   unloader = executable(
     'hosts_unload',
     'unload.c',
-    dependencies: [copied_deps['fftw3'], cc.find_library('dl')],
+    dependencies: [fftw_dep, cc.find_library('dl')],
   )
 endif
 
@@ -44,7 +44,7 @@ foreach linkage, library : host_libraries
       timeout: 300,
     )
   endforeach
-  if 'fftw3' in copied_deps
+  if has_fftw
     test(
       'hosts/unload-' + linkage,
       unloader,
@@ -57,7 +57,7 @@ foreach linkage, library : host_libraries
   test(
     'hosts/symbols-' + linkage,
     find_program('python3'),
-    args: ['-B', files('symbols.py'), library, get_option('fft')],
+    args: ['-B', files('symbols.py'), library, has_fftw ? 'fftw' : 'builtin'],
     suite: 'hosts',
   )
 endforeach

@@ -1,4 +1,4 @@
-"""Usage: symbols.py LIBRARY FFT. The library shares no name of FFTW with its host."""
+"""Usage: symbols.py LIBRARY FFT. No name of the library, or of its FFTW, meets a host's."""
 
 import subprocess
 import sys
@@ -13,10 +13,13 @@ def names(*options):
 
 
 class Symbols(unittest.TestCase):
-    def test_only_public_calls_are_global(self):
+    def test_global_names_are_public_calls_or_have_the_private_prefix(self):
+        """Only an archive that was not sealed for FFTW's sake has the second kind."""
         defined = names("--extern-only", "--defined-only")
         self.assertIn("dpamp_epsilon", defined)
-        self.assertEqual([name for name in defined if not name.lower().startswith("dpamp_")], [])
+        is_sealed = FFT == "fftw" or not LIBRARY.endswith(".a")
+        ours = "dpamp_" if is_sealed else ("dpamp_", "dpi_")
+        self.assertEqual([name for name in defined if not name.lower().startswith(ours)], [])
 
     def test_nothing_with_shared_state_comes_from_the_host(self):
         needed = names("--undefined-only")

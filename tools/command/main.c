@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_THREADS = 256
@@ -37,8 +38,12 @@ static const command *find_command(const char *name) {
 }
 
 static uint64_t available_cores(void) {
+#ifdef CPU_COUNT
     cpu_set_t cores;
-    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    long count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+#else
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
+#endif
     return count < MOST_THREADS ? (uint64_t)count : MOST_THREADS;
 }
 
