@@ -39,7 +39,8 @@ void dpi_result_state_terms(const dpamp_accountant *ledger, const dpamp_plan *pl
     result->group_size = relation.group_size;
     /* A run that protects people has ids, and a record that is replaced keeps its index. */
     if (dpi_relation_is_default(relation) &&
-        dpi_subject_has_plan(&subject, dpi_plan_takes_classes_from_indices)) {
+        ((ledger != NULL && ledger->has_classes_from_indices) ||
+         dpi_subject_has_plan(&subject, dpi_plan_takes_classes_from_indices))) {
         result->neighbours = DPAMP_NEIGHBOURS_ZERO_OUT;
         dpi_result_add_note(result, "classes come from the records' indices, so this guarantee is "
                                     "for zeroing a record out; give the run ids, and it holds for "

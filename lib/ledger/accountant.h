@@ -11,6 +11,9 @@ struct dpamp_accountant {
     dpi_settings settings;
     dpi_relation relation;
 
+    /* Some run may have taken its classes from indices, though its plan does not say so. */
+    bool has_classes_from_indices;
+
     /* Each mechanism once, with its total count: what a query reads. These own the plans. */
     dpi_entry *entries;
     uint64_t entry_count;

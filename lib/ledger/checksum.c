@@ -40,5 +40,8 @@ void dpi_ledger_checksum(const dpamp_accountant *ledger, uint8_t *checksum) {
     for (uint64_t i = 0; i < ledger->receipt_count; i++) {
         add_receipt(&state, &ledger->receipts[i]);
     }
+    if (ledger->has_classes_from_indices) {
+        add_word(&state, 1);
+    }
     crypto_generichash_final(&state, checksum, DPI_LEDGER_CHECKSUM_BYTES);
 }

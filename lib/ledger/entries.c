@@ -149,6 +149,8 @@ dpamp_status dpi_ledger_record(dpamp_accountant *ledger, const dpi_entry *entry)
 dpamp_status dpi_ledger_merge(const dpamp_accountant *first, const dpamp_accountant *second,
                               dpamp_accountant *merged) {
     DPI_TRY(dpi_common_relation(first, second, &merged->relation));
+    merged->has_classes_from_indices =
+        first->has_classes_from_indices || second->has_classes_from_indices;
     for (uint64_t i = 0; i < first->receipt_count; i++) {
         const dpi_entry *own = &first->receipts[i];
         const dpi_entry *other = find(second, second->receipts, own);

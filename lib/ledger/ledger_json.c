@@ -7,6 +7,7 @@
 
 #define FORMAT "dpamp-ledger"
 #define VERSION 3
+#define FROM_INDICES "classes_from_indices"
 
 /* JSON has no number for the shape of the Poisson law. */
 static const char infinity_text[] = "inf";
@@ -44,6 +45,9 @@ static dpamp_status write_entry(const dpi_entry *entry, dpi_json *entries) {
 
 static dpamp_status write_ledger(const dpamp_accountant *accountant, dpi_json *document) {
     DPI_TRY(dpi_relation_put(document, accountant->relation));
+    if (accountant->has_classes_from_indices) {
+        DPI_TRY(dpi_json_put(document, FROM_INDICES, dpi_json_from_bool(true)));
+    }
     dpi_json *entries = dpi_json_new_array();
     DPI_TRY(dpi_json_put(document, "entries", entries));
     for (uint64_t i = 0; i < accountant->receipt_count; i++) {
@@ -141,6 +145,22 @@ static dpamp_status read_relation(const dpi_json *document, dpamp_accountant *ac
     return status;
 }
 
+/* In versions 1 and 2, a run with no ids whose batches repeat took its classes from indices. */
+static dpamp_status read_classes(const dpi_json *document, dpamp_accountant *accountant) {
+    bool *from_indices = &accountant->has_classes_from_indices;
+    if (dpi_json_has(document, FROM_INDICES)) {
+        return dpi_json_bool(document, FROM_INDICES, from_indices);
+    }
+    uint64_t version = 0;
+    DPI_TRY(dpi_json_count(document, "version", &version));
+    for (uint64_t i = 0; version < 3 && i < accountant->entry_count; i++) {
+        const dpamp_plan *plan = accountant->entries[i].plan;
+        *from_indices |=
+            plan != NULL && plan->schedule->period != NULL && dpi_plan_has_classes(plan);
+    }
+    return DPAMP_OK;
+}
+
 /* Entries that name no spender are given one that depends on the whole ledger. Then they are the
  * same entries whenever this ledger is read, and never the same as another ledger's. */
 static dpamp_status check_and_attribute(const dpi_json *document, dpamp_accountant *accountant) {
@@ -165,8 +185,9 @@ static dpamp_status check_and_attribute(const dpi_json *document, dpamp_accounta
 static dpamp_status read_entries(dpi_json *document, dpamp_accountant *accountant) {
     dpi_json *entries = NULL;
     DPI_TRY(dpi_json_check_format(document, FORMAT, VERSION));
-    DPI_TRY(dpi_json_check_keys(
-        document, (const char *[]){"format", "version", "relation", "entries", "checksum", NULL}));
+    DPI_TRY(
+        dpi_json_check_keys(document, (const char *[]){"format", "version", "relation",
+                                                       FROM_INDICES, "entries", "checksum", NULL}));
     DPI_TRY(read_relation(document, accountant));
     DPI_TRY(dpi_json_array(document, "entries", &entries));
     for (size_t i = 0; i < dpi_json_length(entries); i++) {
@@ -181,6 +202,7 @@ static dpamp_status read_entries(dpi_json *document, dpamp_accountant *accountan
             return status;
         }
     }
+    DPI_TRY(read_classes(document, accountant));
     return check_and_attribute(document, accountant);
 }
 

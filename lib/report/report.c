@@ -62,6 +62,7 @@ static dpamp_status draw_curves(const dpamp_accountant *by_pld, dpamp_report *re
 static dpamp_status copy_ledger(const dpamp_accountant *ledger, dpamp_accountant **copy) {
     DPI_TRY(dpamp_accountant_create(NULL, copy));
     (*copy)->relation = ledger->relation;
+    (*copy)->has_classes_from_indices = ledger->has_classes_from_indices;
     for (uint64_t i = 0; i < ledger->entry_count; i++) {
         DPI_TRY(dpi_ledger_record(*copy, &ledger->entries[i]));
     }

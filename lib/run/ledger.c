@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "batch/sampler.h"
 #include "ledger/accountant.h"
 #include "run/state.h"
 
@@ -51,6 +52,14 @@ static dpi_spender spender_of(const dpamp_run *run) {
     return spender;
 }
 
+/* Only a run that a checkpoint of version 1 or 2 began. */
+static bool has_kept_indices(const dpamp_run *run) {
+    const dpi_run_identity *identity = &run->identity;
+    return dpi_can_draw_classes(run->plan) && !identity->has_drawn_classes &&
+           sodium_is_zero(identity->ids_digest, sizeof identity->ids_digest) &&
+           dpamp_plan_unit(run->plan) == DPAMP_UNIT_RECORD;
+}
+
 dpamp_status dpamp_run_ledger(const dpamp_run *run, dpamp_accountant **ledger) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(run);
@@ -69,6 +78,7 @@ dpamp_status dpamp_run_ledger(const dpamp_run *run, dpamp_accountant **ledger) {
         dpamp_accountant_free(created);
         return status;
     }
+    created->has_classes_from_indices |= has_kept_indices(run);
     *ledger = created;
     return DPAMP_OK;
 }

@@ -182,6 +182,33 @@ START_TEST(entries_without_a_spender_are_known_by_their_whole_ledger) {
 }
 END_TEST
 
+static dpamp_neighbours neighbours_of_file(void) {
+    dpamp_accountant *ledger = loaded();
+    dpamp_result *result = NULL;
+    ASSERT_OK(dpamp_epsilon(ledger, NULL, 1e-5, &result));
+    const dpamp_neighbours neighbours = dpamp_result_neighbours(result);
+    dpamp_result_free(result);
+    dpamp_accountant_free(ledger);
+    return neighbours;
+}
+
+START_TEST(a_fixed_run_of_versions_1_and_2_stays_zero_out) {
+    char text[400];
+    (void)snprintf(text, sizeof text,
+                   "{\"format\": \"dpamp-ledger\", \"version\": %d, \"entries\": [{\"kind\": "
+                   "\"plan\", \"count\": 1, \"steps\": 8, \"plan\": {\"format\": \"dpamp-plan\", "
+                   "\"version\": 1, \"schedule\": \"fixed\", \"steps\": 8, \"participations\": 2, "
+                   "\"sigma\": 2, \"clip_norm\": 1}}]}",
+                   _i);
+    overwrite(text);
+    const dpamp_neighbours expected =
+        _i < 3 ? DPAMP_NEIGHBOURS_ZERO_OUT : DPAMP_NEIGHBOURS_ADD_OR_REMOVE;
+    ck_assert_int_eq(neighbours_of_file(), expected);
+    save_and_free(new_ledger(1));
+    ck_assert_int_eq(neighbours_of_file(), expected);
+}
+END_TEST
+
 START_TEST(a_file_that_cannot_be_added_to_is_kept) {
     dpamp_accountant *ledger = new_ledger(1);
     overwrite("\xFF\xFE{");
@@ -245,6 +272,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, simultaneous_processes_that_share_a_ledger_lose_nothing);
     tcase_add_test(tests, a_run_counts_once_at_its_furthest_step);
     tcase_add_test(tests, entries_without_a_spender_are_known_by_their_whole_ledger);
+    tcase_add_loop_test(tests, a_fixed_run_of_versions_1_and_2_stays_zero_out, 1, 4);
     tcase_add_test(tests, a_file_that_cannot_be_added_to_is_kept);
     tcase_add_test(tests, the_version_3_sample_opens_whole_and_shows_any_changed_digit);
 }

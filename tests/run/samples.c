@@ -74,6 +74,25 @@ START_TEST(a_saved_sample_keeps_its_ledger) {
 }
 END_TEST
 
+START_TEST(a_run_that_keeps_its_classes_from_indices_claims_only_zero_out) {
+    const int cyclic = 3;
+    dpamp_run *runs[2] = {resumed_sample(cyclic)};
+    ASSERT_OK(dpamp_run_create(dpamp_run_plan(runs[0]), 30, 6, NULL, &runs[1]));
+    (void)digest_steps(runs[1], 6, 5);
+    for (int i = 0; i < 2; i++) {
+        dpamp_accountant *ledger = NULL;
+        dpamp_result *result = NULL;
+        ASSERT_OK(dpamp_run_ledger(runs[i], &ledger));
+        ASSERT_OK(dpamp_epsilon(ledger, NULL, 1e-5, &result));
+        ck_assert_int_eq(dpamp_result_neighbours(result),
+                         i == 0 ? DPAMP_NEIGHBOURS_ZERO_OUT : DPAMP_NEIGHBOURS_ADD_OR_REMOVE);
+        dpamp_result_free(result);
+        dpamp_accountant_free(ledger);
+        dpamp_run_free(runs[i]);
+    }
+}
+END_TEST
+
 START_TEST(a_saved_sample_draws_the_same_examples_of_a_person) {
     static const int64_t expected[] = {12, 23, 8, 25};
     dpamp_run *run = resumed_sample(COUNT_OF(samples) - 1);
@@ -90,6 +109,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_saved_sample_draws_the_same_examples_of_a_person);
     tcase_add_test(tests, a_saved_sample_keeps_its_ledger);
+    tcase_add_test(tests, a_run_that_keeps_its_classes_from_indices_claims_only_zero_out);
     tcase_add_loop_test(tests, a_saved_sample_resumes_to_the_same_bits_also_once_saved_again, 0,
                         COUNT_OF(samples));
 }

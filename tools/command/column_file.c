@@ -56,14 +56,15 @@ static char *take_line(char **rest) {
     return strip(line, " \t[", " ]" SEPARATORS);
 }
 
-/* A spreadsheet's error is # and then capitals, in any language: #N/A, #DIV/0!, #WERT!. */
+/* A spreadsheet's error is # and then capitals, in any language: #N/A, #DIV/0!, #WERT!. In other
+ * alphabets only its marks tell it from a word. Some feeds add a reason after #N/A. */
 static bool is_comment(const char *line) {
-    if (*line != '#') {
+    if (*line != '#' || strncasecmp(line, "#N/A", strlen("#N/A")) == 0) {
         return false;
     }
     size_t length = strcspn(line, SEPARATORS);
-    bool has_capital = strcspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < length;
-    return !has_capital || strcspn(line, " abcdefghijklmnopqrstuvwxyz") < length;
+    bool has_sign = strcspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/!?") < length;
+    return !has_sign || strcspn(line, " abcdefghijklmnopqrstuvwxyz") < length;
 }
 
 /* Words, unless a program writes them for a number that it does not have. */
