@@ -55,7 +55,8 @@ static dpamp_status accumulate(const dpamp_plan *plan, const int64_t *slots, uin
     DPI_TRY(dpi_host_rows_check(rows, count, parameters));
     flat_clipper flat;
     dpi_clipper *clipper = started(&flat, plan, parameters);
-    const dpi_sum target = {DPI_DOUBLE, sum, clipper->format.unit};
+    dpi_sum target = {.type = DPI_DOUBLE, .unit = clipper->format.unit};
+    target.values = sum;
     uint64_t left_out = 0;
     for (dpi_record record = {.count = count, .whole = rows}; record.index < count;
          record.index++) {

@@ -62,6 +62,48 @@ def test_factors_are_safe_in_their_type():
     assert (factors[1], run.non_finite) == (0, 1)
 
 
+def test_ranks_and_devices_release_the_bits_of_one_process():
+    plan = Plan(**EVERY_RECORD, records=4, loss_bound=8)
+    rows = np.float32([[3, 4], [0.1, 0.2], [np.nan, 1], [-1e9, 7]])
+    losses = np.array([1, 2.5, 100, 0.3])
+    alone, host, device = (
+        Run(plan, 4, 2, key=Key.from_seed(1), record_range=range(*ends))
+        for ends in [(0, 4), (0, 1), (1, 4)]
+    )
+    for run in (alone, host):
+        slots = run.next_batch()
+        run.accumulate(rows[slots])
+        run.accumulate_losses(losses[slots])
+    slots = device.next_batch()
+    (factors,) = device.whole_factors([np.linalg.norm(rows[slots].astype(float), axis=1)])
+    device.accumulate_losses(losses[slots])
+    total = host.whole_sum()
+    total += (factors[:, None] * rows[slots])[factors > 0].astype(host.sum_dtype).sum(0)
+    assert total.dtype == np.int32
+    assert (total * host.sum_unit).tolist() == alone.clipped_sum().tolist()
+    assert host.release(whole_sums=total).tolist() == alone.release().tolist()
+    assert host.release_loss(host.loss_sum() + device.loss_sum()) == alone.release_loss()
+
+
+def test_sums_in_a_narrow_or_wrong_type_are_refused():
+    run = Run(Plan(**EVERY_RECORD), 0, 2)
+    run.next_batch()
+    for dtype in (np.float16, dpamp.BFLOAT16):
+        with pytest.raises(dpamp.UnsupportedError, match="16 bits"):
+            run.release(np.zeros(2, dtype))
+    with pytest.raises(dpamp.InvalidError, match="int64"):
+        run.release(whole_sums=np.zeros(2, np.int32))
+
+
+def test_the_whole_sum_outlives_its_run():
+    run = Run(Plan(**EVERY_RECORD), 1, 1)
+    run.next_batch()
+    run.accumulate([[0.5]])
+    total, unit = run.whole_sum(), run.sum_unit
+    del run
+    assert total * unit == 0.5
+
+
 def test_a_split_plan_gives_each_slot_its_part():
     halves = {"partition": [(1, 0), (1, 1)]}
     for split, kept_by in [
