@@ -9,6 +9,8 @@
 
 #ifdef __AVX2__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 enum {
@@ -91,6 +93,8 @@ static inline dpi_doubles dpi_fused_doubles(dpi_doubles a, dpi_doubles b, dpi_do
     return _mm512_fmadd_pd(a, b, c);
 #elif defined(__AVX2__)
     return _mm256_fmadd_pd(a, b, c);
+#elif defined(__aarch64__)
+    return (dpi_doubles)vfmaq_f64((float64x2_t)c, (float64x2_t)a, (float64x2_t)b);
 #else
     return a * b + c;
 #endif
@@ -101,13 +105,15 @@ static inline dpi_singles dpi_fused_singles(dpi_singles a, dpi_singles b, dpi_si
     return _mm512_fmadd_ps(a, b, c);
 #elif defined(__AVX2__)
     return _mm256_fmadd_ps(a, b, c);
+#elif defined(__aarch64__)
+    return (dpi_singles)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b);
 #else
     return a * b + c;
 #endif
 }
 
-/* a b + c, rounded once from AVX2 on and otherwise twice, so never for a run's noise. `b` and `c`
- * may be scalars: subtracting a zero vector spreads them, at no cost. */
+/* a b + c, rounded once from AVX2 on and by NEON, else twice, so never for a run's noise. `b` and
+ * `c` may be scalars: subtracting a zero vector spreads them, at no cost. */
 #define DPI_FUSED(a, b, c)                                                                         \
     _Generic((a)[0], double                                                                        \
              : dpi_fused_doubles, float                                                            \

@@ -65,9 +65,9 @@ static comparison compare_tensor(const dpamp_run *run, const dpamp_gradients *gr
 
 static dpamp_status check_indices(const dpamp_run *run, const dpamp_gradients *gradients,
                                   size_t tensor, uint64_t index) {
-    const dpi_layer *layer = &gradients->tensors[tensor].layer;
+    const dpi_layer *layer = dpi_gradients_layer(gradients, tensor);
     const dpi_layer_record record = {layer, index, run->context.isa, NULL};
-    if (!dpi_has_bad_index(&record)) {
+    if (layer == NULL || !dpi_has_bad_index(&record)) {
         return DPAMP_OK;
     }
     return DPI_FAIL(DPAMP_INVALID, "gradients",
