@@ -30,6 +30,11 @@ void dpamp_accountant_free(dpamp_accountant *accountant) {
     for (uint64_t i = 0; i < accountant->entry_count; i++) {
         dpamp_plan_free(accountant->entries[i].plan);
     }
+    for (uint64_t i = 0; i < accountant->receipt_count; i++) {
+        if (accountant->receipts[i].spender.is_run) {
+            dpamp_plan_free(accountant->receipts[i].plan);
+        }
+    }
     dpi_free(accountant->entries);
     dpi_free(accountant);
 }

@@ -26,6 +26,10 @@ static void add_receipt(crypto_generichash_state *state, const dpi_entry *receip
         memcpy(&bits, &value, sizeof bits);
         add_word(state, bits);
     }
+    if (dpi_is_later_attempt(receipt)) {
+        crypto_generichash_update(state, receipt->attempt.id, sizeof receipt->attempt.id);
+        add_word(state, receipt->attempt.first_step);
+    }
     if (receipt->plan != NULL) {
         crypto_generichash_update(state, receipt->plan->hash, sizeof receipt->plan->hash);
     }

@@ -18,11 +18,14 @@ typedef struct identity {
     uint64_t steps;
     double numbers[2];
     uint8_t spender[sizeof(dpi_spender){0}.id];
+    dpi_attempt attempt;
 } identity;
 
 /* Adding 0 turns -0 into 0. */
 static identity identity_of(const dpi_entry *entry) {
-    identity made = {.kind = entry->kind, .steps = entry->spender.is_run ? 0 : entry->steps};
+    identity made = {.kind = entry->kind,
+                     .steps = entry->spender.is_run ? 0 : entry->steps,
+                     .attempt = entry->attempt};
     const dpi_entry_number *numbers = dpi_entry_type_of(entry->kind)->numbers;
     for (int i = 0; numbers[i].key != NULL; i++) {
         made.numbers[i] = dpi_entry_value(entry, &numbers[i]) + 0.0;
@@ -111,6 +114,40 @@ static const dpi_entry *add(dpamp_accountant *ledger, dpi_entry *list, uint64_t 
     return &list[*slot - 1];
 }
 
+/* Unless the ledger has an equal total, gives this one its own `copy` of its plan. */
+static dpamp_status prepare_total(const dpamp_accountant *ledger, dpi_entry *total,
+                                  dpamp_plan **copy) {
+    const dpi_entry *earlier = find(ledger, ledger->entries, total);
+    if (earlier != NULL) {
+        return dpi_check_count("count", earlier->count + total->count, 0, DPI_MAX_STEPS);
+    }
+    if (total->plan != NULL) {
+        DPI_TRY(dpamp_plan_copy(total->plan, copy));
+        total->plan = *copy;
+    }
+    return DPAMP_OK;
+}
+
+dpamp_status dpi_ledger_add_total(dpamp_accountant *ledger, dpi_entry total) {
+    dpamp_plan *copy = NULL;
+    DPI_TRY(prepare_total(ledger, &total, &copy));
+    add(ledger, ledger->entries, &ledger->entry_count, &total);
+    return DPAMP_OK;
+}
+
+static dpamp_status record_attempt(dpamp_accountant *ledger, dpi_entry receipt, bool is_new) {
+    if (!is_new || receipt.count != 1 || receipt.attempt.first_step >= receipt.steps) {
+        return DPI_FAIL(DPAMP_INVALID, "run",
+                        "a run is listed twice, its count is not 1, or it ends before it begins");
+    }
+    DPI_TRY(make_room(ledger));
+    const dpamp_plan *plan = receipt.plan;
+    DPI_TRY(dpamp_plan_copy(plan, &receipt.plan));
+    ledger->relation = dpi_plan_relation(plan);
+    add(ledger, ledger->receipts, &ledger->receipt_count, &receipt);
+    return DPAMP_OK;
+}
+
 dpamp_status dpi_ledger_record(dpamp_accountant *ledger, const dpi_entry *entry) {
     DPI_TRY(dpi_check_count("count", entry->count, 0, DPI_MAX_STEPS));
     DPI_TRY(dpi_check_relation(ledger, entry->plan));
@@ -119,19 +156,13 @@ dpamp_status dpi_ledger_record(dpamp_accountant *ledger, const dpi_entry *entry)
         return DPAMP_OK;
     }
     const bool is_new = find(ledger, ledger->receipts, entry) == NULL;
-    if (entry->spender.is_run && !(is_new && entry->count == 1)) {
-        return DPI_FAIL(DPAMP_INVALID, "run", "a run is listed twice, or its count is not 1");
+    if (entry->spender.is_run) {
+        return record_attempt(ledger, *entry, is_new);
     }
     dpi_entry total = *entry;
     total.spender = (dpi_spender){0};
-    const dpi_entry *earlier = find(ledger, ledger->entries, &total);
     dpamp_plan *copy = NULL;
-    if (earlier != NULL) {
-        DPI_TRY(dpi_check_count("count", earlier->count + entry->count, 0, DPI_MAX_STEPS));
-    } else if (entry->plan != NULL) {
-        DPI_TRY(dpamp_plan_copy(entry->plan, &copy));
-        total.plan = copy;
-    }
+    DPI_TRY(prepare_total(ledger, &total, &copy));
     dpamp_status status = is_new ? make_room(ledger) : DPAMP_OK;
     if (status != DPAMP_OK) {
         dpamp_plan_free(copy);
@@ -167,6 +198,10 @@ dpamp_status dpi_ledger_merge(const dpamp_accountant *first, const dpamp_account
 
 bool dpi_spender_is_named(dpi_spender spender) {
     return !sodium_is_zero(spender.id, sizeof spender.id);
+}
+
+bool dpi_is_later_attempt(const dpi_entry *receipt) {
+    return !sodium_is_zero((const uint8_t *)&receipt->attempt, sizeof receipt->attempt);
 }
 
 void dpi_ledger_attribute(dpamp_accountant *ledger, dpi_spender spender) {

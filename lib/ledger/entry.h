@@ -19,16 +19,23 @@ typedef enum dpi_entry_kind {
 } dpi_entry_kind;
 
 /* Who spent: one accountant in one process, or one run. A spender's count of a mechanism only
- * grows, as do a run's steps, so of two ledgers that both know it, the larger is the truth. */
+ * grows, as do an attempt's steps, so of two ledgers that both know it, the larger is the truth. */
 typedef struct dpi_spender {
     uint8_t id[16];
     bool is_run;
 } dpi_spender;
 
+/* The part of a run whose noise comes from one key. It ends at its entry's steps. */
+typedef struct dpi_attempt {
+    uint8_t id[16]; /* zeros for the run's own key */
+    uint64_t first_step;
+} dpi_attempt;
+
 /* One mechanism, and how often it ran. Members that its kind does not use are 0. */
 typedef struct dpi_entry {
     dpi_entry_kind kind;
     dpi_spender spender; /* 0 in a total over all spenders */
+    dpi_attempt attempt; /* 0 unless a run spent it */
     uint64_t count;
     dpamp_plan *plan;
     uint64_t steps;

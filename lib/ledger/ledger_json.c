@@ -35,6 +35,12 @@ static dpamp_status write_entry(const dpi_entry *entry, dpi_json *entries) {
         DPI_TRY(dpi_json_put(object, key_of(entry->spender),
                              dpi_json_from_bytes(entry->spender.id, sizeof entry->spender.id)));
     }
+    if (dpi_is_later_attempt(entry)) {
+        const dpi_attempt *attempt = &entry->attempt;
+        DPI_TRY(
+            dpi_json_put(object, "attempt", dpi_json_from_bytes(attempt->id, sizeof attempt->id)));
+        DPI_TRY(dpi_json_put(object, "first_step", dpi_json_from_count(attempt->first_step)));
+    }
     if (entry->plan == NULL) {
         return DPAMP_OK;
     }
@@ -104,13 +110,17 @@ static dpamp_status read_plan(const dpi_json *object, dpi_entry *entry) {
 }
 
 static dpamp_status check_keys(dpi_json *object, const dpi_entry_type *type, dpi_spender spender) {
-    const char *keys[8] = {"kind", "count", key_of(spender)};
+    const char *keys[10] = {"kind", "count", key_of(spender)};
     const char **next = keys + 3;
     for (const dpi_entry_number *number = type->numbers; number->key != NULL; number++) {
         *next++ = number->key;
     }
     if (type->has_steps) {
         *next++ = "steps";
+    }
+    if (spender.is_run && dpi_json_has(object, "attempt")) {
+        *next++ = "attempt";
+        *next++ = "first_step";
     }
     *next = type->has_plan ? "plan" : NULL;
     return dpi_json_check_keys(object, keys);
@@ -124,6 +134,10 @@ static dpamp_status read_entry(dpi_json *object, dpi_entry *entry) {
     DPI_TRY(check_keys(object, type, *spender));
     if (dpi_json_has(object, key_of(*spender))) {
         DPI_TRY(dpi_json_bytes(object, key_of(*spender), spender->id, sizeof spender->id));
+    }
+    if (dpi_json_has(object, "attempt")) {
+        DPI_TRY(dpi_json_bytes(object, "attempt", entry->attempt.id, sizeof entry->attempt.id));
+        DPI_TRY(dpi_json_count(object, "first_step", &entry->attempt.first_step));
     }
     DPI_TRY(dpi_json_count(object, "count", &entry->count));
     for (const dpi_entry_number *number = type->numbers; number->key != NULL; number++) {
@@ -202,6 +216,7 @@ static dpamp_status read_entries(dpi_json *document, dpamp_accountant *accountan
             return status;
         }
     }
+    DPI_TRY(dpi_ledger_count_runs(accountant, 0));
     DPI_TRY(read_classes(document, accountant));
     return check_and_attribute(document, accountant);
 }

@@ -1,5 +1,6 @@
 sources += files(
   'accountant.c',
+  'attempts.c',
   'checksum.c',
   'entries.c',
   'entry.c',

@@ -8,6 +8,7 @@
 #include "ledger/accountant.h"
 #include "run/state.h"
 
+#include <endian.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -60,6 +61,23 @@ static bool has_kept_indices(const dpamp_run *run) {
            dpamp_plan_unit(run->plan) == DPAMP_UNIT_RECORD;
 }
 
+/* Each fresh key begins an attempt, whose id is no clue to it. */
+static dpamp_status record_attempts(const dpamp_run *run, dpamp_accountant *ledger) {
+    const dpi_renewals *renewals = &run->identity.key.renewals;
+    dpi_entry entry = {
+        .kind = DPI_ENTRY_PLAN, .spender = spender_of(run), .count = 1, .plan = run->plan};
+    for (uint64_t i = 0; i < renewals->count; i++) {
+        const dpi_renewal *renewal = &renewals->items[i];
+        entry.steps = le64toh(renewal->step);
+        DPI_TRY(dpi_ledger_record(ledger, &entry));
+        entry.attempt.first_step = entry.steps;
+        crypto_generichash(entry.attempt.id, sizeof entry.attempt.id, (const uint8_t *)"attempt", 7,
+                           renewal->bytes, sizeof renewal->bytes);
+    }
+    entry.steps = dpi_noise_steps_with_forks(run->noise);
+    return entry.steps > entry.attempt.first_step ? dpi_ledger_record(ledger, &entry) : DPAMP_OK;
+}
+
 dpamp_status dpamp_run_ledger(const dpamp_run *run, dpamp_accountant **ledger) {
     DPI_STANDARD_ARITHMETIC;
     DPI_REQUIRE(run);
@@ -68,12 +86,11 @@ dpamp_status dpamp_run_ledger(const dpamp_run *run, dpamp_accountant **ledger) {
     DPI_TRY(run->spent != NULL ? dpamp_accountant_from_json(&run->context, run->spent,
                                                             strlen(run->spent), &created)
                                : dpamp_accountant_create(&run->context, &created));
-    const dpi_entry entry = {.kind = DPI_ENTRY_PLAN,
-                             .spender = spender_of(run),
-                             .count = 1,
-                             .plan = run->plan,
-                             .steps = dpi_noise_steps_with_forks(run->noise)};
-    dpamp_status status = dpi_ledger_record(created, &entry);
+    uint64_t earlier = created->receipt_count;
+    dpamp_status status = record_attempts(run, created);
+    if (status == DPAMP_OK) {
+        status = dpi_ledger_count_runs(created, earlier);
+    }
     if (status != DPAMP_OK) {
         dpamp_accountant_free(created);
         return status;

@@ -28,6 +28,7 @@ static void compare_ledgers(void *first, void *again) {
         const dpi_entry *other = &ledgers[1]->receipts[i];
         EXPECT(one->kind == other->kind && one->count == other->count);
         EXPECT(memcmp(&one->spender, &other->spender, sizeof one->spender) == 0);
+        EXPECT(memcmp(&one->attempt, &other->attempt, sizeof one->attempt) == 0);
         EXPECT(one->steps == other->steps && one->scale == other->scale);
         EXPECT(one->epsilon == other->epsilon && one->delta == other->delta);
         EXPECT(one->rho == other->rho && one->sensitivity == other->sensitivity);

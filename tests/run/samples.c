@@ -20,6 +20,9 @@ static const struct {
     {TESTS_FOLDER "/samples/checkpoint-2-adaptive.bin", UINT64_C(0x92629476a1c55cce), NULL},
     {TESTS_FOLDER "/samples/checkpoint-2-groups.bin", UINT64_C(0x2e0a87af7c7f35be), NULL},
     {TESTS_FOLDER "/samples/checkpoint-2-people.bin", UINT64_C(0x7bde851e4233c3ed), NULL},
+    {TESTS_FOLDER "/samples/checkpoint-3-fresh-keys.bin", UINT64_C(0x362ad6535160bf1b), "sample"},
+    {TESTS_FOLDER "/samples/checkpoint-3-seeded.bin", UINT64_C(0x52e88223d54ce789), "sample"},
+    {TESTS_FOLDER "/samples/checkpoint-3-unchecked.bin", UINT64_C(0x74d64df4f82dd22e), NULL},
 };
 
 /* Frees the checkpoint. */
@@ -95,7 +98,8 @@ END_TEST
 
 START_TEST(a_saved_sample_draws_the_same_examples_of_a_person) {
     static const int64_t expected[] = {12, 23, 8, 25};
-    dpamp_run *run = resumed_sample(COUNT_OF(samples) - 1);
+    const int people = 9;
+    dpamp_run *run = resumed_sample(people);
     const int64_t *slots = NULL;
     int64_t examples[4];
     double weights[4];
