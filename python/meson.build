@@ -5,7 +5,7 @@ install_subdir(
   'dpamp',
   install_dir: python.get_install_dir(),
   install_tag: 'python-runtime',
-  exclude_directories: ['__pycache__', 'torch/__pycache__'],
+  exclude_directories: ['__pycache__', 'torch/__pycache__', 'transformers/__pycache__'],
 )
 
 custom_target(

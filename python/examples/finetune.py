@@ -32,7 +32,7 @@ args = transformers.TrainingArguments(
     options.output,
     per_device_train_batch_size=32,
     num_train_epochs=1,
-    learning_rate=5e-3,
+    learning_rate=0.02,
     logging_steps=8,
 )
 trainer = dpamp.transformers.Trainer(

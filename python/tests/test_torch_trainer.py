@@ -263,6 +263,7 @@ REFUSED = [
     ({"max_grad_norm": 0}, BUDGET, "each record's clip norm"),
     ({}, BUDGET | {"plan": PLAN}, "epsilon cannot be combined with plan"),
     ({}, BUDGET | {"epsilon": 0}, "epsilon is 0"),
+    ({}, BUDGET | {"epsilon": 1e-9}, "too small to count"),
     ({}, BUDGET | {"records": 30.5}, "records"),
     ({}, {"epsilon": 2}, "delta is needed"),
     ({}, {"plan": None}, "epsilon and delta are needed"),

@@ -17,6 +17,7 @@ from ..search import optimize
 RUN, PLAN, LEDGER = "dpamp_run.json", "dpamp_plan.json", "dpamp_ledger.json"
 REPORT = "dpamp_report.html"
 COUNT_SHARES = 0.01, 0.1
+LEAST_EPSILON_TO_COUNT = 1e-3
 SEARCH_WORK, REPORT_WORK = 0.05, 0.02
 
 
@@ -33,6 +34,8 @@ def count_with_noise(count: int, epsilon: float) -> int:
 
 def public_count(count: int, epsilon: float) -> tuple[int, float]:
     """A count and its cost. If the first is under ten times its noise, it pays for a finer one."""
+    if epsilon < LEAST_EPSILON_TO_COUNT:
+        raise InvalidError(f"epsilon is {epsilon}, too small to count the records: pass records=")
     cost = 0.0
     for share in COUNT_SHARES:
         noisy, cost = count_with_noise(count, share * epsilon), cost + share * epsilon
@@ -70,17 +73,13 @@ class Account:
             plan = optimize(**settings, work=SEARCH_WORK, progress=False)
         ledger = Ledger.from_json(before.to_json()) if before is not None else Ledger()
         ledger.spend(plan)
-        if before is None and plan.guarantee and plan.guarantee.delta == request["delta"]:
-            epsilon = plan.guarantee.epsilon
+        if "epsilon" in request and before is None:
+            epsilon = request["epsilon"]
         else:
-            epsilon = ledger.epsilon(request["delta"], progress=False).value
+            # The plan follows from the count, so only the plain sum of the two is proven.
+            epsilon = ledger.epsilon(request["delta"], progress=False).value + count_epsilon
         if count_epsilon:
             ledger.spend(epsilon=count_epsilon, delta=0)
-        # The plan follows from the count, so only the plain sum of the two is proven.
-        if count_epsilon and before is None:
-            epsilon = request["epsilon"]  # That sum, without its rounding.
-        else:
-            epsilon += count_epsilon
         return cls(uuid.uuid4().hex, request, float(epsilon), count_epsilon, plan, ledger)
 
     @classmethod
