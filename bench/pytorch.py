@@ -123,7 +123,7 @@ def with_opacus(job: Job, mode: str, has_loader: bool = False) -> Step:
         for part in parts:
             optimizer.zero_grad()
             if job.work.tokens:
-                tokens, positions = part[0], torch.arange(job.work.tokens).expand_as(part[0])
+                tokens, positions = part[0], torch.arange(job.work.tokens).repeat(len(part[0]), 1)
                 logits = model(input_ids=tokens, position_ids=positions).logits
                 criterion(logits, tokens.roll(-1, 1)).backward()
             else:

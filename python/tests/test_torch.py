@@ -254,6 +254,16 @@ def test_a_loss_that_stops_suiting_vmap_goes_on_one_at_a_time():
         assert model.weight.grad[0].tolist() == pytest.approx([10, 10], abs=0.02)
 
 
+def test_an_autocast_around_the_loop_sees_each_steps_weights():
+    around, inside = Job(PLANS[2], key=Key.from_seed(7)), Job(PLANS[2], key=Key.from_seed(7))
+    with torch.autocast("cpu", torch.bfloat16):
+        weights = around.train()
+    for until in range(1, 9):
+        with torch.autocast("cpu", torch.bfloat16):
+            expected = inside.train(until)
+    assert torch.equal(weights, expected)
+
+
 def test_a_parameter_that_the_loss_holds_itself_is_not_left_out():
     model = nn.Linear(2, 1, bias=False)
     weight = nn.init.constant_(model.weight, 0.25)

@@ -1,9 +1,12 @@
 """A model's trained parameters, and the gradient that one record leaves in them."""
 
+import collections
+import contextlib
 import functools
 import inspect
 import sys
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -147,6 +150,27 @@ class Model:
             self.wrapper.require_backward_grad_sync = True
         while self._hooks:
             self._hooks.pop().remove()
+
+    @contextlib.contextmanager
+    def sparse_lookups(self) -> Iterator[None]:
+        """Spares each record of a tied embedding one array of the table's size."""
+        named = self.module.named_parameters(remove_duplicate=False)
+        uses = collections.Counter(id(each) for _, each in named)
+        tables = [
+            each
+            for each in self.module.modules()
+            if isinstance(each, nn.Embedding) and not (each.sparse or each.scale_grad_by_freq)
+            if uses[id(each._parameters.get("weight"))] > 1
+        ]
+        if self.device.type != "cpu" or (tables and self.is_compiled()):
+            tables = []
+        try:
+            for each in tables:
+                each.sparse = True
+            yield
+        finally:
+            for each in tables:
+                each.sparse = False
 
     def _take(self, index: int, holder: torch.Tensor) -> None:
         """Under FSDP it runs as each gradient appears, so that FSDP finds none to reduce."""

@@ -58,16 +58,17 @@ class Passes:
         modes = [layer.training for layer in self._model.module.modules()]
         if modes != self._modes:
             self._modes, self._ways = modes, {}
-        self._snapshot = Snapshot(self._model.module)
-        self._model.isolate()
-        self._model.clear_gradients()
-        try:
-            with self._model.generators.borrowed(), torch.enable_grad():
+        model = self._model
+        with model.sparse_lookups(), model.generators.borrowed(), torch.enable_grad():
+            self._snapshot = Snapshot(model.module)
+            model.isolate()
+            model.clear_gradients()
+            try:
                 yield
-        finally:
-            self._model.rejoin()
-            self._model.clear_gradients()
-            self._snapshot.after_step()
+            finally:
+                model.rejoin()
+                model.clear_gradients()
+                self._snapshot.after_step()
 
     def rehearse(self) -> Way:
         """Refuses what cannot work, before a step is spent. Gives the stand-in's way."""
@@ -95,6 +96,7 @@ class Passes:
         return slot
 
     def _loss_of(self, batch: Any, slot: Slot) -> torch.Tensor:
+        torch.clear_autocast_cache()  # An autocast around the loop would keep old weights.
         loss = self._loss(self._model.module, batch, *slot.mask)
         if not torch.is_tensor(loss) or loss.numel() != 1 or not loss.is_floating_point():
             what = f"{loss.dtype} {tuple(loss.shape)}" if torch.is_tensor(loss) else type(loss)
