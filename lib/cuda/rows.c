@@ -138,11 +138,11 @@ dpamp_status dpamp_cuda_add_weighted_rows(dpamp_cuda *cuda, uint64_t count, uint
                               .sum = sum};
     DPI_TRY(check_rows(cuda, type, &launch));
     DPI_TRY(dpi_library()->read_type("sum_type", sum_type, &launch.sum_type));
-    if (launch.sum_type != DPI_FLOAT && launch.sum_type != DPI_DOUBLE) {
-        return DPI_FAIL(
-            DPAMP_UNSUPPORTED, "sum_type",
-            "sum_type must be DPAMP_FLOAT32 or DPAMP_FLOAT64: rounding a sum to 16 bits "
-            "can move it by more than the clip norm");
+    if (launch.sum_type != DPI_DOUBLE) {
+        return DPI_FAIL(DPAMP_UNSUPPORTED, "sum_type",
+                        "sum_type must be DPAMP_FLOAT64: if each call rounded the sum to fewer "
+                        "bits, one record could move it by more than the clip norm. "
+                        "dpamp_cuda_add_whole_rows adds in 4 bytes");
     }
     return add_rows((dpi_device){cuda->releaser.device.index, stream}, &launch);
 }

@@ -92,12 +92,12 @@ DPI_SHARED void dpi_add_rows_phase(int phase, const dpi_rows_launch *launch, con
     if (column >= launch->columns) {
         return;
     }
-    double total = dpi_load_value(launch->sum_type, launch->sum, column);
+    double total = ((const double *)launch->sum)[column];
     for (uint64_t row = 0; row < launch->count; row++) {
         double factor = ((const double *)launch->factors)[row];
         total += factor * dpi_kept_value(launch, row, column, factor != 0);
     }
-    dpi_store_value(launch->sum_type, launch->sum, column, total);
+    dpi_store_value(DPI_DOUBLE, launch->sum, column, total);
 }
 
 #endif

@@ -96,7 +96,7 @@ START_TEST(weighted_rows_are_added_in_double_and_a_zero_factor_leaves_one_out) {
     pair runs = pair_of(NO_CORRELATION, (dpi_range){0, 1});
     matrix rows = matrix_of(shapes[_i / 3], DPAMP_FLOAT32 + _i % 3);
     shape size = rows.shape;
-    const dpi_number_type sum_type = _i % 2 ? DPI_FLOAT : DPI_DOUBLE;
+    const dpi_number_type sum_type = DPI_DOUBLE;
     for (uint64_t row = 0; row < size.count; row++) {
         factors[row] = row == 3 ? 0 : 0.3 / fabs(rows.values[row * size.leading_dimension]);
         factors[row] = isfinite(factors[row]) ? factors[row] : 1;
@@ -147,18 +147,19 @@ START_TEST(bad_rows_are_refused_by_name) {
     ASSERT_FAILS(dpamp_cuda_squared_norms(cuda, 2, 4, single, rows, 4, rows + 3, NULL),
                  DPAMP_INVALID, "overlaps rows");
     ASSERT_OK(dpamp_cuda_squared_norms(cuda, 0, 4, single, NULL, 4, NULL, NULL));
-    ASSERT_FAILS(dpamp_cuda_add_weighted_rows(cuda, 2, 4, single, rows, 4, apart, DPAMP_BFLOAT16,
-                                              apart + 8, NULL),
-                 DPAMP_UNSUPPORTED, "16 bits");
+    const dpamp_type wide = DPAMP_FLOAT64;
+    for (dpamp_type narrow = DPAMP_FLOAT32; narrow <= DPAMP_FLOAT16; narrow++) {
+        ASSERT_FAILS(dpamp_cuda_add_weighted_rows(cuda, 2, 4, single, rows, 4, apart, narrow,
+                                                  apart + 8, NULL),
+                     DPAMP_UNSUPPORTED, "fewer bits");
+    }
+    ASSERT_FAILS(dpamp_cuda_add_weighted_rows(cuda, 2, 4, single, rows, 4, host, wide, apart, NULL),
+                 DPAMP_INVALID, "factors is not in");
     ASSERT_FAILS(
-        dpamp_cuda_add_weighted_rows(cuda, 2, 4, single, rows, 4, host, single, apart, NULL),
-        DPAMP_INVALID, "factors is not in");
-    ASSERT_FAILS(
-        dpamp_cuda_add_weighted_rows(cuda, 2, 4, single, rows, 4, apart, single, apart + 1, NULL),
+        dpamp_cuda_add_weighted_rows(cuda, 2, 4, single, rows, 4, apart, wide, apart + 1, NULL),
         DPAMP_INVALID, "overlaps factors");
-    ASSERT_FAILS(
-        dpamp_cuda_add_weighted_rows(cuda, 2, 4, single, rows, 4, apart, single, rows, NULL),
-        DPAMP_INVALID, "overlaps rows");
+    ASSERT_FAILS(dpamp_cuda_add_weighted_rows(cuda, 2, 4, single, rows, 4, apart, wide, rows, NULL),
+                 DPAMP_INVALID, "overlaps rows");
     const float *floats = (const float *)apart;
     ASSERT_FAILS(dpamp_cuda_add_whole_rows(NULL, 2, 4, single, rows, 4, floats, apart + 8, NULL),
                  DPAMP_INVALID, "cuda must not be NULL");

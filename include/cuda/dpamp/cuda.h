@@ -84,8 +84,8 @@ DPAMP_API dpamp_status dpamp_cuda_add_whole_rows(dpamp_cuda *cuda, uint64_t coun
                                                  void *sum, dpamp_cuda_stream stream);
 
 /** For a host that sums in floating point, with the factors of dpamp_run_tensor_factors().
- * Adds each row times its factor to the `columns` numbers of `sum`, whose type is ::DPAMP_FLOAT32
- * or ::DPAMP_FLOAT64. It works in double precision, and rounds to that type once. A row whose
+ * Adds each row times its factor to the `columns` numbers of `sum`, whose type must be
+ * ::DPAMP_FLOAT64: the factors' margin does not cover a rounding to float in each call. A row whose
  * factor is 0 is left out, whatever it holds. `sum` must not overlap the rest. It does not wait. */
 DPAMP_API dpamp_status dpamp_cuda_add_weighted_rows(dpamp_cuda *cuda, uint64_t count,
                                                     uint64_t columns, dpamp_type type,
