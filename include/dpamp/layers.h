@@ -25,8 +25,9 @@
 extern "C" {
 #endif
 
-/** Makes the layer calls copy their arrays, which hold `count` slots, until the list is next
- * accumulated or cleared. The host may then reuse an array as soon as its call returns. */
+/** Makes the layer calls and dpamp_gradients_set_rows() copy their arrays, which hold `count`
+ * slots, until the list is next accumulated or cleared. The host may then reuse an array as soon as
+ * its call returns. */
 DPAMP_API dpamp_status dpamp_gradients_copy_slots(dpamp_gradients *gradients, uint64_t count);
 
 /** Adds a use of `tensor` as the weight of a linear layer, stored as `output_width` rows of

@@ -66,8 +66,8 @@ DPAMP_API void dpamp_gradients_free(dpamp_gradients *gradients);
 DPAMP_API void dpamp_gradients_clear(dpamp_gradients *gradients);
 
 /** Gives a tensor's gradients, one row for each slot: row i starts `i * leading_dimension` numbers
- * into `rows`. They are not copied, and must stay as they are until they have been accumulated. A
- * tensor that already has its gradients is refused. */
+ * into `rows`. They must stay as they are until they have been accumulated, unless
+ * dpamp_gradients_copy_slots() came first. A tensor that already has its gradients is refused. */
 DPAMP_API dpamp_status dpamp_gradients_set_rows(dpamp_gradients *gradients, uint64_t tensor,
                                                 dpamp_type type, const void *rows,
                                                 uint64_t leading_dimension);
@@ -85,7 +85,7 @@ DPAMP_API dpamp_status dpamp_run_accumulate(dpamp_run *run, uint64_t first, uint
 DPAMP_API dpamp_type dpamp_run_sum_type(const dpamp_run *run);
 
 /** Returns what one of the whole numbers stands for; 0 for NULL. It is a power of two, and follows
- * from the plan and the number of parameters. */
+ * from the plan and the declared tensors. */
 DPAMP_API double dpamp_run_sum_unit(const dpamp_run *run);
 
 /** As dpamp_run_clipped_sum(), but gives the run's own array of whole numbers. Ranks may add theirs
@@ -117,7 +117,8 @@ DPAMP_API dpamp_status dpamp_run_tensor_factors(dpamp_run *run, uint64_t first, 
  *
  * The update may be rounded to any floating type. The sums come before the noise, so they must be
  * whole numbers, or have been added in doubles. A sum by dpamp_run_tensor_factors() may then be
- * rounded to a float, if no batch can hold over 4,096 records. Sums in 16 bits are refused. */
+ * rounded to a float, once, if no batch can hold over 4,096 records with twice the plan's data.
+ * Sums in 16 bits are refused. */
 DPAMP_API dpamp_status dpamp_run_release(dpamp_run *run, uint64_t first, uint64_t count,
                                          dpamp_type sums_type, const void *sums,
                                          dpamp_type update_type, void *update);

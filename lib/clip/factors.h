@@ -37,7 +37,7 @@ double dpi_less_margin(const dpi_clipper *clipper, double bound);
 /* The share of the squared clip norm that the vote and the loss take from the gradient. */
 double dpi_statistics_share(const dpamp_plan *plan);
 
-/* For a clipper that has its layout and its format, and its cells as zeros. */
+/* For a clipper that has its layout, and its cells as zeros. */
 void dpi_clipper_start(dpi_clipper *clipper, const dpamp_plan *plan, dpi_isa isa);
 
 /* Each of these is for the record last measured, if it was finite. */

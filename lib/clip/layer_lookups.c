@@ -32,7 +32,7 @@ static row_walk start_walk(const dpi_layer_record *record) {
     lookup *lookups = record->scratch;
     size_t count = 0;
     DPI_FOR_EACH_USE(use, record->layer) {
-        for (uint64_t i = 0; i < use->tokens; i++) {
+        for (uint64_t i = 0; use->kind == DPI_USE_LOOKUP && i < use->tokens; i++) {
             uint64_t token = record->index * use->tokens + i;
             uint64_t row = dpi_lookup_row(use, token);
             if (row < record->layer->rows) {

@@ -10,7 +10,7 @@ static inline bool dpi_has_only_lookups(const dpi_layer *layer) {
 
 uint64_t dpi_lookup_scratch_bytes(const dpi_layer *layer);
 
-/* The squared norm of the gradient as it is formed. */
+/* The squared norm of the gradient as it is formed, if the record is zero in all other uses. */
 double dpi_lookup_squares(const dpi_layer_record *record);
 
 void dpi_add_lookups(const dpi_layer_record *record, float factor, dpi_sum sum);

@@ -16,9 +16,8 @@ static uint64_t larger(uint64_t a, uint64_t b) {
 
 dpamp_status dpi_layer_work_reserve(const dpamp_context *context, dpi_layer_work *work,
                                     const dpi_layer *layer) {
-    uint64_t bytes = dpi_has_only_lookups(layer) ? dpi_lookup_scratch_bytes(layer)
-                     : dpi_gram_applies(layer)   ? dpi_gram_scratch_bytes(layer)
-                                                 : 0;
+    uint64_t bytes = larger(layer->tokens[DPI_USE_LOOKUP] > 0 ? dpi_lookup_scratch_bytes(layer) : 0,
+                            layer->tokens[DPI_USE_LINEAR] > 0 ? dpi_gram_scratch_bytes(layer) : 0);
     bytes = (larger(bytes, sizeof(dpi_block_scratch)) + 63) / 64 * 64;
     if (bytes <= work->bytes_each) {
         return DPAMP_OK;
@@ -49,12 +48,50 @@ bool dpi_has_bad_index(const dpi_layer_record *record) {
     return is_bad;
 }
 
+static double squares_at(dpi_isa isa, const dpi_vectors *vectors, uint64_t token) {
+    return DPI_DISPATCH(isa, dpi_float_squares)(dpi_vector_at(vectors, token), vectors->width);
+}
+
+/* A token that is not finite is not zero. */
+static bool is_zero(const dpi_layer_record *record, const dpi_use *use, uint64_t token) {
+    if (use->kind == DPI_USE_LOOKUP && dpi_lookup_row(use, token) >= record->layer->rows) {
+        return true;
+    }
+    bool has_left = use->kind != DPI_USE_LOOKUP && use->left.values != NULL;
+    double left = has_left ? squares_at(record->isa, &use->left, token) : 1;
+    return left * squares_at(record->isa, &use->right, token) == 0;
+}
+
+/* The kind whose method measures the record. The methods' bounds differ, so a use in which the
+ * record has only zeros, and which the host may have made for its neighbours alone, has no say. A
+ * record of zeros takes the method of all the uses, and so as long as others. */
+static dpi_use_kind leading_kind(const dpi_layer_record *record) {
+    static const dpi_use_kind kinds[] = {DPI_USE_ELEMENTWISE, DPI_USE_LINEAR, DPI_USE_LOOKUP};
+    const dpi_layer *layer = record->layer;
+    const dpi_use_kind *first = kinds;
+    while (*first != DPI_USE_LOOKUP && layer->tokens[*first] == 0) {
+        first++;
+    }
+    const bool is_mixed = layer->tokens[*first] < dpi_layer_tokens(layer);
+    for (const dpi_use_kind *kind = first; is_mixed && kind != kinds + DPI_USE_KINDS; kind++) {
+        DPI_FOR_EACH_USE(use, layer) {
+            for (uint64_t i = 0; use->kind == *kind && i < use->tokens; i++) {
+                if (!is_zero(record, use, record->index * use->tokens + i)) {
+                    return *kind;
+                }
+            }
+        }
+    }
+    return *first;
+}
+
 static double norm_of(const dpi_layer_record *record, dpi_token *lone) {
     const dpi_layer *layer = record->layer;
+    const dpi_use_kind kind = leading_kind(record);
     double norm = 0;
-    if (!dpi_gram_applies(layer) || !dpi_gram_norm(record, &norm, lone)) {
+    if (kind != DPI_USE_LINEAR || !dpi_gram_norm(record, &norm, lone)) {
         double squares =
-            dpi_has_only_lookups(layer) ? dpi_lookup_squares(record) : dpi_block_squares(record);
+            kind == DPI_USE_LOOKUP ? dpi_lookup_squares(record) : dpi_block_squares(record);
         norm = sqrt(squares) * (1 + (double)(layer->rows * layer->columns + 2) * DBL_EPSILON);
     }
     /* To refuse a bad index would be a test of the record, with no noise. */

@@ -9,7 +9,7 @@
 #define LEAST_CAPACITY 0x1p20
 
 /* Truncation takes about 0.4 sqrt(parameters) units from a clipped gradient of normal numbers, and
- * less from a real one. With this many times sqrt(parameters) in the clip norm, that is 2.5%. */
+ * less from a real one. With this many times sqrt(parameters) in its bound, that is 2.5%. */
 #define LEAST_RESOLUTION 16
 
 dpamp_status dpi_most_records(const dpamp_plan *plan, uint64_t records, uint64_t *most) {
@@ -35,7 +35,7 @@ static double power_of_two_above(double value) {
 static dpi_sum_format wide_format(const dpamp_plan *plan, double records) {
     records = fmax(records, LEAST_CAPACITY);
     double unit = power_of_two_above(plan->clip_norm * fmax(records * 0x1p-53, 0x1p-30));
-    return (dpi_sum_format){DPI_INT64, unit, (uint64_t)records};
+    return (dpi_sum_format){DPI_INT64, unit, .most_records = (uint64_t)records};
 }
 
 dpi_sum_format dpi_wide_sum_format(const dpamp_plan *plan) {
@@ -44,8 +44,7 @@ dpi_sum_format dpi_wide_sum_format(const dpamp_plan *plan) {
                                                  : DPI_RECORDS_ALLOWANCE * expected);
 }
 
-dpamp_status dpi_choose_sum_format(const dpamp_plan *plan, uint64_t parameters,
-                                   dpi_sum_format *format) {
+dpamp_status dpi_choose_sum_format(const dpamp_plan *plan, double spread, dpi_sum_format *format) {
     if (plan->records == 0) {
         *format = dpi_wide_sum_format(plan);
         return DPAMP_OK;
@@ -53,8 +52,9 @@ dpamp_status dpi_choose_sum_format(const dpamp_plan *plan, uint64_t parameters,
     uint64_t most = 0;
     DPI_TRY(dpi_most_records(plan, DPI_RECORDS_ALLOWANCE * plan->records, &most));
     *format = wide_format(plan, (double)most);
+    format->planned_records = most;
     double unit = power_of_two_above(plan->clip_norm * fmax((double)most, 2) * 0x1p-31);
-    if (plan->clip_norm / unit >= LEAST_RESOLUTION * sqrt((double)parameters)) {
+    if (spread >= LEAST_RESOLUTION * unit) {
         format->type = DPI_INT32;
         format->unit = unit;
     }

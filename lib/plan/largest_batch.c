@@ -1,4 +1,4 @@
-/* How large a batch can get, for sizing memory. No guarantee of privacy rests on it. */
+/* How large a batch can get, for sizing memory. The proof that a sum does not wrap rests on it. */
 #include "base/limits.h"
 #include "base/memory.h"
 #include "plan/plan.h"

@@ -57,6 +57,20 @@ dpamp_status dpi_copy_vectors(const dpamp_context *context, dpi_copies *copies, 
     return DPAMP_OK;
 }
 
+dpamp_status dpi_copy_rows(const dpamp_context *context, dpi_copies *copies, uint64_t slots,
+                           uint64_t columns, dpi_host_rows *rows) {
+    DPI_TRY(dpi_host_rows_check(rows, slots, columns));
+    const size_t bytes = dpi_number_bytes(rows->type);
+    void *copy = NULL;
+    DPI_TRY(take_buffer(context, copies, (double)(slots * columns * bytes), &copy));
+    for (uint64_t i = 0; i < slots; i++) {
+        memcpy((char *)copy + i * columns * bytes,
+               (const char *)rows->values + i * rows->leading_dimension * bytes, columns * bytes);
+    }
+    *rows = (dpi_host_rows){copy, rows->type, columns, slots};
+    return DPAMP_OK;
+}
+
 /* Fletcher's two sums, over 64-bit words. It catches accidents, and runs at the speed of memory. */
 uint64_t dpi_vectors_checksum(const dpi_vectors *vectors, uint64_t tokens) {
     const char *next = vectors->values;

@@ -87,8 +87,7 @@ dpamp_status dpamp_gradients_set_dlpack(dpamp_gradients *gradients, uint64_t ten
                         slots, stride, size);
     }
     if (slots > 0) {
-        DPI_TRY(dpamp_gradients_set_rows(gradients, tensor, found.type, found.values, stride));
-        gradients->rows[tensor].known_count = slots;
+        DPI_TRY(dpi_gradients_set_rows(gradients, tensor, found.type, found.values, stride, slots));
     }
     return DPAMP_OK;
 }

@@ -77,17 +77,29 @@ dpamp_status dpi_gradients_check_unset(const dpamp_gradients *gradients, uint64_
                     tensor);
 }
 
-dpamp_status dpamp_gradients_set_rows(dpamp_gradients *gradients, uint64_t tensor, dpamp_type type,
-                                      const void *rows, uint64_t leading_dimension) {
-    DPI_STANDARD_ARITHMETIC;
+dpamp_status dpi_gradients_set_rows(dpamp_gradients *gradients, uint64_t tensor, dpamp_type type,
+                                    const void *rows, uint64_t leading_dimension,
+                                    uint64_t known_count) {
     DPI_TRY(dpi_gradients_check_unset(gradients, tensor));
     DPI_REQUIRE(rows);
     dpi_host_rows given = {.values = rows, .leading_dimension = leading_dimension};
     DPI_TRY(dpi_read_type("type", type, &given.type));
-    DPI_TRY(dpi_host_rows_check(&given, 1, gradients->tensors[tensor].size));
+    const uint64_t size = gradients->tensors[tensor].size;
+    DPI_TRY(dpi_host_rows_check(&given, 1, size));
+    given.known_count = known_count;
+    if (gradients->is_copying && gradients->copied_slots > 0) {
+        DPI_TRY(dpi_copy_rows(&gradients->context, &gradients->copies, gradients->copied_slots,
+                              size, &given));
+    }
     gradients->rows[tensor] = given;
     gradients->tensors[tensor].is_given = true;
     return DPAMP_OK;
+}
+
+dpamp_status dpamp_gradients_set_rows(dpamp_gradients *gradients, uint64_t tensor, dpamp_type type,
+                                      const void *rows, uint64_t leading_dimension) {
+    DPI_STANDARD_ARITHMETIC;
+    return dpi_gradients_set_rows(gradients, tensor, type, rows, leading_dimension, 0);
 }
 
 dpamp_status dpamp_gradients_set_zero(dpamp_gradients *gradients, uint64_t tensor) {

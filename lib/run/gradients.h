@@ -30,6 +30,11 @@ dpamp_status dpi_gradients_tensor_size(const dpamp_gradients *gradients, uint64_
 /* Refuses a tensor that already has its gradients. */
 dpamp_status dpi_gradients_check_unset(const dpamp_gradients *gradients, uint64_t tensor);
 
+/* `known_count` is the number of rows, or 0 if the host did not say. */
+dpamp_status dpi_gradients_set_rows(dpamp_gradients *gradients, uint64_t tensor, dpamp_type type,
+                                    const void *rows, uint64_t leading_dimension,
+                                    uint64_t known_count);
+
 /* Refuses unless the list holds sound gradients of this run for `count` slots. Then the layers'
  * arrays are floats, and the run has the memory to clip them. */
 dpamp_status dpi_gradients_prepare(dpamp_gradients *gradients, dpamp_run *run, uint64_t count);

@@ -65,6 +65,7 @@ static dpamp_status give_factors(dpamp_run *run, dpi_range slots, const double *
         return DPI_FAIL(DPAMP_INVALID, "factors", "factors must not overlap norms");
     }
     dpi_run_take_slots(run, slots);
+    run->gave_wholes |= are_whole;
     for (dpi_record record = {.count = count, .norms = norms}; record.index < count;
          record.index++) {
         bool is_finite = dpi_record_measure(clipper, &record);

@@ -45,6 +45,7 @@ struct dpamp_run {
     dpi_coverage losses;      /* likewise; of none if the plan has no loss */
     dpi_flag *slots_flag;     /* raised while a slot is left to accumulate */
     bool gave_factors;
+    bool gave_wholes;       /* or their factors: neither has a margin for rounding */
     void *sum;              /* of whole numbers; NULL until needed */
     double *sum_as_doubles; /* NULL until asked for */
     uint8_t *kept;          /* room for one mask; NULL without a split */

@@ -86,6 +86,7 @@ static void clear_sums(dpamp_run *run) {
     }
     dpi_bindings_clear(&run->bindings, layout);
     run->gave_factors = false;
+    run->gave_wholes = false;
 }
 
 dpamp_status dpamp_run_next_batch(dpamp_run *run, const int64_t **slots, uint64_t *count) {

@@ -45,11 +45,21 @@ static dpamp_status measure_data(dpamp_run *run, const dpamp_run_options *option
     return dpi_most_records(plan, records, &run->most_records);
 }
 
-/* The unit comes from the plan alone. So must the width, unless ids crowd one class or a stored run
- * has too many records. A wider sum of the same units releases the same bits. */
+/* A typical coordinate of a clipped gradient, in the cell where that is least. */
+static double least_spread(const dpi_clipper *clipper) {
+    double least = INFINITY;
+    for (const dpi_cell *cell = clipper->cells; cell != clipper->cells + clipper->cell_count;
+         cell++) {
+        least = cell->size > 0 ? fmin(least, cell->bound / sqrt((double)cell->size)) : least;
+    }
+    return least;
+}
+
+/* The unit comes from the plan and the tensors alone. So must the width, unless ids crowd one class
+ * or a stored run has too many records. A wider sum of the same units releases the same bits. */
 static dpamp_status choose_format(dpamp_run *run) {
     dpi_sum_format *format = &run->clipper.format;
-    DPI_TRY(dpi_choose_sum_format(run->plan, run->identity.parameters, format));
+    DPI_TRY(dpi_choose_sum_format(run->plan, least_spread(&run->clipper), format));
     if (run->most_records > format->most_records) {
         return DPI_FAIL(DPAMP_OVER_LIMIT, "records",
                         "a batch could hold %" PRIu64 " records, but the plan's sums are exact for "
@@ -67,7 +77,6 @@ dpamp_status dpi_run_start_sum(dpamp_run *run, const dpamp_run_options *options,
     DPI_TRY(dpi_layout_fill(run->plan, run->identity.parameters, options->tensors,
                             options->tensor_count, &clipper->layout));
     DPI_TRY(measure_data(run, options, is_new));
-    DPI_TRY(choose_format(run));
     clipper->cell_count = dpamp_plan_clip_groups(run->plan) * DPI_HALVES;
     clipper->cells = DPI_NEW(dpi_cell, clipper->cell_count);
     run->slots_flag = dpi_flag_create();
@@ -75,7 +84,7 @@ dpamp_status dpi_run_start_sum(dpamp_run *run, const dpamp_run_options *options,
         return DPAMP_OUT_OF_MEMORY;
     }
     dpi_clipper_start(clipper, run->plan, run->context.isa);
-    return DPAMP_OK;
+    return choose_format(run);
 }
 
 static uint64_t sum_bytes(const dpamp_run *run) {
@@ -133,6 +142,7 @@ dpamp_status dpamp_run_whole_sum(dpamp_run *run, void **sum) {
     DPI_TRY(dpi_run_check_summed(run));
     DPI_REQUIRE(sum);
     DPI_TRY(dpi_run_provide_sum(run));
+    run->gave_wholes = true;
     *sum = run->sum;
     return DPAMP_OK;
 }
@@ -153,6 +163,7 @@ dpamp_status dpamp_run_clipped_sum(dpamp_run *run, const double **sum) {
     const dpi_sum own = dpi_run_sum(run);
     DPI_DISPATCH(run->context.isa, dpi_load_wholes)
     (own.type, own.values, parameters, own.unit, run->sum_as_doubles);
+    run->gave_wholes = true;
     *sum = run->sum_as_doubles;
     return DPAMP_OK;
 }
@@ -169,16 +180,18 @@ dpamp_status dpi_run_read_sums_type(const dpamp_run *run, const char *name, dpam
                         (int)type, own);
     }
     DPI_TRY(dpi_read_type(name, type, number_type));
-    /* Only the factors for a host's own sums leave a margin for their rounding. */
-    bool takes_floats = run->most_records <= DPI_FLOAT_SUM_RECORDS && run->sum_as_doubles == NULL;
+    /* Only the factors for a host's own sums leave a margin for their rounding. The plan's bound on
+     * a batch comes first, so that the refusal does not show the data set's size. */
+    bool takes_floats = run->clipper.format.planned_records <= DPI_FLOAT_SUM_RECORDS &&
+                        run->most_records <= DPI_FLOAT_SUM_RECORDS && !run->gave_wholes;
     if (type == DPAMP_FLOAT64 || (type == DPAMP_FLOAT32 && takes_floats)) {
         return DPAMP_OK;
     }
     return DPI_FAIL(DPAMP_UNSUPPORTED, name,
                     "%s are rounded so much that one record can move them by more than the clip "
                     "norm: give the release doubles, or whole numbers as %s",
-                    type != DPAMP_FLOAT32         ? "sums in 16 bits"
-                    : run->sum_as_doubles != NULL ? "the run's clipped sums, as floats,"
-                                                  : "floats that sum thousands of records",
+                    type != DPAMP_FLOAT32 ? "sums in 16 bits"
+                    : run->gave_wholes    ? "the run's clipped sums, as floats,"
+                                          : "floats that sum thousands of records",
                     own);
 }

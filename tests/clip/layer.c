@@ -96,7 +96,8 @@ START_TEST(the_norm_is_never_short_and_is_tight_for_ordinary_numbers) {
             check_norm(&layer, gradient, records.norms[RECORDS - 1], (regime)_i);
         }
         dpi_layer_record record = dpi_layer_record_of(&work, &layer, RECORDS - 1, 0);
-        by_gram += dpi_layer_tokens(&layer) > 1 && dpi_gram_applies(&layer) &&
+        by_gram += dpi_layer_tokens(&layer) > 1 && layer.tokens[DPI_USE_LINEAR] > 0 &&
+                   layer.tokens[DPI_USE_ELEMENTWISE] == 0 &&
                    dpi_gram_norm(&record, records.norms, records.lone);
         free_records(records);
         free(gradient);

@@ -180,6 +180,27 @@ START_TEST(an_array_that_is_reused_is_refused_unless_it_was_copied) {
 }
 END_TEST
 
+START_TEST(rows_are_copied_with_the_layers_arrays) {
+    double sums[2][sizeof own / sizeof(float)];
+    for (int is_reused = 0; is_reused <= 1; is_reused++) {
+        begin_step();
+        if (is_reused) {
+            ASSERT_OK(dpamp_gradients_copy_slots(list, RECORDS));
+        }
+        ASSERT_OK(dpamp_gradients_set_zero(list, TIED));
+        ASSERT_OK(dpamp_gradients_set_zero(list, SQUARE));
+        ASSERT_OK(dpamp_gradients_set_rows(list, GAIN, DPAMP_FLOAT32, pass.inputs, WIDTH + 2));
+        if (is_reused) {
+            memset(&pass, 0x3f, sizeof pass);
+        }
+        ASSERT_OK(dpamp_run_accumulate(run, 0, RECORDS, list));
+        take_sum(sums[is_reused]);
+    }
+    ck_assert(sums[0][COUNT_OF(*sums) - 1] != 0);
+    ck_assert_mem_eq((void *)sums[0], (void *)sums[1], sizeof *sums);
+}
+END_TEST
+
 /* Under the sanitizers, reading a first slot would fail. */
 START_TEST(arrays_for_no_slots_are_not_read) {
     char *empty = malloc(1);
@@ -190,6 +211,32 @@ START_TEST(arrays_for_no_slots_are_not_read) {
     ASSERT_OK(dpamp_gradients_add_bias(list, GAIN, 1 << 24, DPAMP_FLOAT32, empty, WIDTH));
     ASSERT_OK(dpamp_run_accumulate(run, RECORDS, 0, list));
     free(empty);
+}
+END_TEST
+
+/* A host may make such a use only when another record of the micro-batch needs it. */
+START_TEST(a_use_of_zeros_changes_no_bit) {
+    static const float zeros[RECORDS * WORDS * WIDTH];
+    const dpamp_type type = DPAMP_FLOAT32;
+    double sums[2][sizeof own / sizeof(float)];
+    for (int has_zeros = 0; has_zeros <= 1; has_zeros++) {
+        begin_step();
+        ASSERT_OK(_i ? dpamp_gradients_add_linear(list, TIED, 2, type, pass.inputs, WIDTH, type,
+                                                  pass.word_errors, WORDS)
+                     : dpamp_gradients_add_positions(list, TIED, 3, type, pass.errors, WIDTH));
+        if (has_zeros) {
+            ASSERT_OK(_i ? dpamp_gradients_add_bias(list, TIED, 1, type, zeros,
+                                                    sizeof own.tied / sizeof(float))
+                         : dpamp_gradients_add_linear(list, TIED, 1, type, pass.inputs, WIDTH, type,
+                                                      zeros, WORDS));
+        }
+        ASSERT_OK(dpamp_gradients_set_zero(list, SQUARE));
+        /* Long enough that records are clipped. */
+        ASSERT_OK(dpamp_gradients_add_bias(list, GAIN, TOKENS, type, pass.word_errors, WIDTH));
+        ASSERT_OK(dpamp_run_accumulate(run, 0, RECORDS, list));
+        take_sum(sums[has_zeros]);
+    }
+    ck_assert_mem_eq((void *)sums[0], (void *)sums[1], sizeof *sums);
 }
 END_TEST
 
@@ -241,7 +288,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_check_names_the_tensor_that_differs, 0, SLIPS);
     tcase_add_test(tests, arrays_that_do_not_have_the_tensors_shape_are_refused);
     tcase_add_test(tests, an_array_that_is_reused_is_refused_unless_it_was_copied);
+    tcase_add_test(tests, rows_are_copied_with_the_layers_arrays);
     tcase_add_test(tests, arrays_for_no_slots_are_not_read);
+    tcase_add_loop_test(tests, a_use_of_zeros_changes_no_bit, 0, 2);
     tcase_add_test(tests, one_record_at_a_time_gives_the_sum_of_layers_whatever_the_arrays_held);
     tcase_add_test(tests, bound_arrays_must_be_there_and_apart);
 }

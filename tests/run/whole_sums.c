@@ -309,9 +309,9 @@ START_TEST(people_are_counted_as_the_plan_counts_them) {
 }
 END_TEST
 
-static dpamp_run *with_factors_taken(uint64_t records) {
+static dpamp_run *with_factors_taken(uint64_t planned, uint64_t records) {
     static double norms[5000];
-    dpamp_plan *plan = built_plan(full_batches(records));
+    dpamp_plan *plan = built_plan(full_batches(planned));
     dpamp_run *run = started_run(plan, records, 1, NULL);
     const int64_t *slots = NULL;
     ASSERT_OK(dpamp_run_next_batch(run, &slots, &records));
@@ -324,7 +324,7 @@ START_TEST(sums_whose_rounding_is_not_covered_are_refused) {
     const dpamp_status refused = DPAMP_UNSUPPORTED;
     const int64_t zero = 0;
     float update = 0;
-    dpamp_run *run = with_factors_taken(4096);
+    dpamp_run *run = with_factors_taken(2048, 4096);
     ASSERT_FAILS(dpamp_run_release(run, 0, 1, DPAMP_BFLOAT16, &zero, DPAMP_FLOAT32, &update),
                  refused, "16 bits");
     ASSERT_FAILS(dpamp_run_release_tensor(run, 0, DPAMP_FLOAT16, &zero, DPAMP_FLOAT32, &update),
@@ -338,11 +338,46 @@ START_TEST(sums_whose_rounding_is_not_covered_are_refused) {
     ASSERT_FAILS(dpamp_run_release(run, 0, 1, DPAMP_FLOAT32, &zero, DPAMP_FLOAT32, &update),
                  refused, "clipped sums");
     dpamp_run_free(run);
-    run = with_factors_taken(4097);
+    run = _i ? with_factors_taken(2049, 1) : with_factors_taken(0, 4097);
     ASSERT_FAILS(dpamp_run_release(run, 0, 1, DPAMP_FLOAT32, &zero, DPAMP_FLOAT32, &update),
                  refused, "thousands");
     ASSERT_OK(dpamp_run_release(run, 0, 1, DPAMP_FLOAT64, &zero, DPAMP_FLOAT32, &update));
     dpamp_run_free(run);
+}
+END_TEST
+
+START_TEST(whole_numbers_rounded_to_floats_are_refused) {
+    dpamp_plan *plan = built_plan(full_batches(1));
+    dpamp_run *run = started_run(plan, 1, 1, NULL);
+    float value = 1;
+    ASSERT_OK(dpamp_run_next_batch(run, &(const int64_t *){NULL}, &(uint64_t){0}));
+    if (_i) {
+        ASSERT_OK(dpamp_run_whole_factors(run, 0, 1, &(double){1}, &value));
+    } else {
+        ASSERT_OK(dpamp_run_accumulate_float(run, 0, 1, &value, 1));
+        ASSERT_OK(dpamp_run_whole_sum(run, &(void *){NULL}));
+    }
+    ASSERT_FAILS(dpamp_run_release(run, 0, 1, DPAMP_FLOAT32, &value, DPAMP_FLOAT32, &value),
+                 DPAMP_UNSUPPORTED, "clipped sums");
+    dpamp_run_free(run);
+    dpamp_plan_free(plan);
+}
+END_TEST
+
+/* In 32 bits, the large tensor would lose a tenth of its gradient under the small bound. */
+START_TEST(a_large_group_with_a_small_bound_widens_the_sum) {
+    dpamp_builder *builder = full_batches(16000);
+    ASSERT_OK(dpamp_builder_set_clip_groups(builder, (double[]){1, 20}, 2));
+    dpamp_plan *plan = built_plan(builder);
+    for (uint64_t group = 0; group < 2; group++) {
+        dpamp_run_options *options = seeded_options(1);
+        ASSERT_OK(dpamp_run_options_add_tensor(options, 1000000, group));
+        ASSERT_OK(dpamp_run_options_add_tensor(options, 10, 1 - group));
+        dpamp_run *run = started_run(plan, 1, 1000010, options);
+        ck_assert_int_eq(dpamp_run_sum_type(run), group == 0 ? DPAMP_INT64 : DPAMP_INT32);
+        dpamp_run_free(run);
+    }
+    dpamp_plan_free(plan);
 }
 END_TEST
 
@@ -376,7 +411,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_format_comes_from_the_plan_and_the_parameters);
     tcase_add_test(tests, a_data_set_too_large_for_its_plan_is_refused);
     tcase_add_loop_test(tests, people_are_counted_as_the_plan_counts_them, 0, 2);
-    tcase_add_test(tests, sums_whose_rounding_is_not_covered_are_refused);
+    tcase_add_loop_test(tests, sums_whose_rounding_is_not_covered_are_refused, 0, 2);
+    tcase_add_loop_test(tests, whole_numbers_rounded_to_floats_are_refused, 0, 2);
+    tcase_add_test(tests, a_large_group_with_a_small_bound_widens_the_sum);
     tcase_add_loop_test(tests, every_16_bit_number_loads_as_a_float_exactly, DPI_BFLOAT16,
                         DPI_HALF + 1);
 }
