@@ -34,7 +34,7 @@ from .plan import Plan
 from .torch import Training
 from .torch._model import Model
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.25
 SECONDS_AFTER_REFUSAL = 3.0
 SECONDS_AFTER_SILENCE = 120.0
 
@@ -130,8 +130,11 @@ def run_client_app(app: ClientApp, port: int = 9094) -> None:
     with _connected(address) as node:
         while True:
             if token := node.AcquireTask(wanted).token:
-                with _connected(address, token) as client:
-                    _do_task(app, client)
+                try:
+                    with _connected(address, token) as client:
+                        _do_task(app, client)
+                except Exception:  # The server will ask again.
+                    _log.exception("a request could not be read, or its reply not be sent")
             else:
                 time.sleep(POLL_SECONDS)
 

@@ -277,7 +277,7 @@ START_TEST(the_server_names_what_it_refuses_and_loses_nothing) {
     }
     ASSERT_OK(dpamp_server_release(server, DPAMP_FLOAT64, updates[0], NULL));
     expect_refused(server, stored_message(all.parties[0], 1), DPAMP_OUT_OF_ORDER, "steps are done");
-    for (int i = 0; i < COUNT_OF(servers); i++) {
+    for (int i = 0; i < 3; i++) {
         dpamp_server_free(servers[i]);
     }
     disband(&all);

@@ -35,9 +35,9 @@ def agree(folder: Path, quick: bool) -> None:
     path = folder / "plan.json"
     if not path.exists():
         print("making a plan", flush=True)
-        run = {"steps": 4, "batch_size": 600} if quick else {"steps": 64, "participations": 4}
         dpamp.optimize(
-            **run,
+            steps=4 if quick else 64,
+            batch_size=600 if quick else 3750,
             records=60000,
             parties=HOSPITALS,
             honest_parties=2,
@@ -83,11 +83,11 @@ def await_port(port: int, process: subprocess.Popen[bytes], log: Path) -> None:
 
 def train(folder: Path) -> None:
     link, *nodes = free_ports(1 + HOSPITALS)
-    home = folder / "flower"
+    home = folder / "flower-server"
     home.mkdir(exist_ok=True)
     connection = f'[superlink.here]\naddress = "{HOST}:{link}"\ninsecure = true\n'
     (home / "config.toml").write_text(f'[superlink]\ndefault = "here"\n\n{connection}')
-    os.environ.update(STAY_ON_THIS_MACHINE, FLWR_HOME=str(home), PYTHONDONTWRITEBYTECODE="1")
+    os.environ.update(STAY_ON_THIS_MACHINE, FLWR_HOME=str(home))
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -97,12 +97,14 @@ def train(folder: Path) -> None:
         superlink = running.enter_context(started(["flower-superlink", *listen, link], log))
         await_port(link, superlink, log)
         for index, port in enumerate(nodes):
+            os.environ["FLWR_HOME"] = str(folder / f"flower-{index}")
             # With this isolation a SuperNode runs none of the code that the server sends.
             node = ["flower-supernode", "--isolation", "process", "--superlink", f"{HOST}:{link}"]
             log = folder / f"hospital-{index}.log"
             running.enter_context(started([*node, *listen, port], log))
             hospital = [sys.executable, APP / "hospital.py", folder, index, port]
             running.enter_context(started(hospital, log))
+        os.environ["FLWR_HOME"] = str(home)
         submit = ["flwr", "run", str(APP), "here", "--stream", "-c", f"folder='{folder}'"]
         with subprocess.Popen(submit, stdout=subprocess.PIPE, text=True) as job:
             running.callback(job.terminate)
