@@ -87,6 +87,18 @@ def test_the_hosts_generators_neither_give_nor_learn_anything(way):
     assert torch.equal(results[0], results[1])
 
 
+def test_a_record_from_an_iterator_that_is_dropped_still_draws_in_secret():
+    model = dropping()
+    given = model, torch.optim.SGD(model.parameters()), torch.ones(3, 8), updates.every_record()
+    _, optimizer, loader = dpamp.torch.make_private(*given)
+    before = states()
+    batch = next(iter(loader))
+    assert states() != before
+    total(model, batch).backward()
+    optimizer.step()
+    assert states() == before
+
+
 def test_draws_differ_by_key_step_and_record():
     seen = []
 

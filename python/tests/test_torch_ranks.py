@@ -71,5 +71,6 @@ def test_ranks_that_differ_are_refused(outcomes):
         assert "same plan" in outcome["two plans"]
         assert "same data set" in outcome["two data sets"]
         assert "same run" in outcome["two runs"]
+        assert "same run" in outcome["two branches"]
         assert "DistributedDataParallel" in outcome["no wrapper"]
         assert "all processes" in outcome["two groups"]

@@ -132,12 +132,17 @@ def main(folder, port):
     outcome["together"] = Job(PLANS[2], "layers", ddp, key=dpamp.Key.from_seed(7)).train()
 
     two = [Job(PLANS[0], wrap=ddp).run.state_dict() for _ in range(2)]
+    branches = [Job(PLANS[0], wrap=ddp).run for _ in range(2)]
+    for each in branches:
+        each.load_state_dict(two[0])
+    branch = branches[rank].state_dict()
     alone = [torch.distributed.new_group([each]) for each in range(2)][rank]
     data = [(torch.full((4,), float(rank)), 0)] * 31
     outcome |= {
         "two plans": refusal(lambda: Job(PLANS[rank], wrap=ddp)),
         "two data sets": refusal(lambda: Job(PLANS[0], wrap=ddp, data=data)),
         "two runs": refusal(lambda: Job(PLANS[0], wrap=ddp).run.load_state_dict(two[rank])),
+        "two branches": refusal(lambda: Job(PLANS[0], wrap=ddp).run.load_state_dict(branch)),
         "two groups": refusal(lambda: Job(PLANS[0], wrap=partial(ddp, process_group=alone))),
         "no wrapper": refusal(lambda: Job(PLANS[0])),
     }

@@ -23,6 +23,7 @@ class Loader:
         self.dataset = records.dataset
         self._model, self._records, self._mechanism = model, records, mechanism
         self._schedulers = Schedulers(model.optimizer)
+        # Held from a draw to its step, and not by an iterator, which the host may drop between.
         self._borrowed = contextlib.ExitStack()
         self._is_in_step = self._is_drawn = self._has_ended = False
 
@@ -40,11 +41,7 @@ class Loader:
                 "the plan has ended: one pass over the loader covers all its epochs"
             )
         while not self._is_finished:
-            batch = self._draw()
-            try:
-                yield batch
-            finally:
-                self._borrowed.close()
+            yield self._draw()
         self._has_ended = True
 
     def _begin_step(self) -> None:

@@ -244,3 +244,5 @@ class Mechanism:
         run = Run.resume(checkpoint, step, self.run.plan, self._records, self._sizes, **options)
         self._adopt(run, warns=False)
         self._name, self._spent_before = state["name"], state["spent_before"]
+        # Two runs that go on from one state have one name, but not one noise.
+        self._history = self.ranks.gather(uuid.uuid4().hex)[0]

@@ -76,6 +76,7 @@ class PrivateOptimizer(torch.optim.Optimizer, Progress):
     def remove_hooks(self) -> None:
         """Makes the model and the original optimizer plain again, as the plan's last step does."""
         self._model.rejoin()
+        self._loader._borrowed.close()
         self._guard.remove()
 
     def state_dict(self) -> dict[str, Any]:
