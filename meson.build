@@ -18,6 +18,7 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_DEFAULT_SOURCE', '-ffp-contract=off', language: 'c')
 add_project_arguments(
   cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla'),
+  cc.get_supported_arguments('-Wno-unterminated-string-initialization'), # for magic numbers
   language: 'c',
 )
 

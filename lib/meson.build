@@ -14,11 +14,11 @@ cc.has_header('dlpack/dlpack.h', required: true)
 
 # FFTW has process-wide state, which a host could change under us. So it is used only as a private
 # copy, and each check below names what would stand in the way of one.
-fftw_dep = dependency(get_option('fft') == 'builtin' ? '' : 'fftw3', required: false)
+fftw_dep = dependency('fftw3', method: 'pkg-config', required: false)
 obstacle = ''
 if get_option('fft') == 'builtin'
   obstacle = '-Dfft=builtin'
-elif not fftw_dep.found() or fftw_dep.type_name() != 'pkgconfig'
+elif not fftw_dep.found()
   obstacle = 'pkg-config finds no fftw3'
 else
   fftw_archive = fftw_dep.get_variable(pkgconfig: 'libdir') / 'libfftw3.a'
