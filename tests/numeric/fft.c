@@ -1,4 +1,5 @@
 #include "numeric/fft.h"
+#include "numeric/precise.h"
 #include "support/guarantees.h"
 
 static const int64_t sizes[] = {64, 80, 1280, 16384, 81920};
@@ -20,15 +21,14 @@ START_TEST(each_frequency_is_within_the_stated_error) {
     fill_masses(&fft, (uint64_t)_i);
     dpi_fft_forward(&fft);
     for (int64_t k = 0; k <= fft.size / 2; k = 5 * k + 1) {
-        long double re = 0;
-        long double im = 0;
-        for (int64_t i = 0; i < fft.size; i++) {
-            long double angle = 2 * acosl(-1) * (long double)(i * k % fft.size) / fft.size;
-            re += fft.signal[i] * cosl(angle);
-            im -= fft.signal[i] * sinl(angle);
+        precise sum; /* by Horner's rule */
+        precise_open(&sum, 0, k, fft.size);
+        for (int64_t i = fft.size - 1; i >= 0; i--) {
+            precise_turn(&sum);
+            mpfr_add_d(sum.re, sum.re, fft.signal[i], MPFR_RNDN);
         }
-        double error = (double)hypotl(re - fft.spectrum[k].re, im - fft.spectrum[k].im);
-        ASSERT_BETWEEN(error, 0, dpi_fft_error(fft.size) / 4);
+        ASSERT_BETWEEN(precise_distance(&sum, fft.spectrum[k]), 0, dpi_fft_error(fft.size) / 4);
+        precise_close(&sum);
     }
     dpi_fft_release(&fft);
 }

@@ -1,12 +1,8 @@
 #include "numeric/roots.h"
 #include "base/memory.h"
 #include "numeric/arithmetic.h"
+#include "numeric/precise.h"
 #include "support/test.h"
-
-static double error_of(dpi_complex root, int64_t power, int64_t order) {
-    long double angle = 2 * acosl(-1) * (long double)power / (long double)order;
-    return hypot((double)(root.re - cosl(angle)), (double)(root.im + sinl(angle)));
-}
 
 static const int64_t ORDERS[] = {8, 32, 40, 4096, 5120};
 
@@ -14,11 +10,14 @@ START_TEST(a_table_holds_each_root_all_round_the_circle) {
     int64_t order = ORDERS[_i];
     dpi_complex *roots = DPI_NEW(dpi_complex, order);
     dpi_fill_roots(order, roots);
-    for (int64_t power = 0; power < order; power++) {
+    precise truth;
+    precise_open(&truth, 1, 1, order);
+    for (int64_t power = 0; power < order; power++, precise_turn(&truth)) {
         dpi_complex root = dpi_root_of_unity(power, order);
-        ASSERT_BETWEEN(error_of(root, power, order), 0, 2 * DPI_ROUND_OFF);
+        ASSERT_BETWEEN(precise_distance(&truth, root), 0, 2 * DPI_ROUND_OFF);
         ASSERT_BETWEEN(hypot(roots[power].re - root.re, roots[power].im - root.im), 0, 0);
     }
+    precise_close(&truth);
     dpi_free(roots);
 }
 END_TEST
@@ -29,9 +28,12 @@ static const int64_t LARGEST_ORDERS[] = {INT64_C(1) << 24, INT64_C(5) << 21};
 START_TEST(no_root_in_use_is_off_by_more_than_is_stated) {
     int64_t order = LARGEST_ORDERS[_i];
     double worst = 0;
-    for (int64_t power = 0; power <= order / 8; power++) {
-        worst = fmax(worst, error_of(dpi_root_of_unity(power, order), power, order));
+    precise truth;
+    precise_open(&truth, 1, 1, order);
+    for (int64_t power = 0; power <= order / 8; power++, precise_turn(&truth)) {
+        worst = fmax(worst, precise_distance(&truth, dpi_root_of_unity(power, order)));
     }
+    precise_close(&truth);
     ASSERT_BETWEEN(worst, DPI_ROUND_OFF / 2, 2 * DPI_ROUND_OFF);
 }
 END_TEST
