@@ -55,7 +55,19 @@ def taps_for(separation: int) -> str:
     return f"1:{weights[0]},{round(last**0.5)}:{weights[1]},{last}:{weights[2]}"
 
 
+def print_cost_of_searching() -> None:
+    """A search beside one calibration of the plan that it finds."""
+    run = ["--steps", 1024, "--participations", 4, "--epsilon", 4, "--delta", 1e-5]
+    best, searching = measured("optimize", *run)
+    taps = ",".join(f"{lag}:{weight}" for lag, weight in best["taps"])
+    plan = ["--schedule", best["schedule"], "--separation", best["separation"], "--taps", taps]
+    calibrating = measured("calibrate", *run, *plan)[1]
+    figures = [best["rmse"], searching[1], calibrating[1], searching[1] / calibrating[1]]
+    print_table(["RMSE", "optimize, s", "calibrate, s", "Ratio"], [figures])
+
+
 if __name__ == "__main__":
+    print_cost_of_searching()
     rows = []
     for index in map(int, sys.argv[2:]) if sys.argv[2:] else range(len(RUNS)):
         steps, epochs, epsilon, delta = RUNS[index]
@@ -65,7 +77,7 @@ if __name__ == "__main__":
         plan = ["--schedule", SCHEDULE, "--separation", separation]
         label = [f"{steps:,}", epochs, epsilon, delta]
         calibrated = measured("calibrate", *run, *plan, "--taps", taps_for(separation))
-        best = measured("optimize", *run, "--state-bytes", 0, "--max-draws", 4)
+        best = measured("optimize", *run)
         rows += [label + row("calibrate", *calibrated), label + row("optimize", *best)]
     header = ["Steps", "Epochs", "Epsilon", "Delta", "Command", "Schedule", "Kind", "RMSE"]
     print_table([*header, "Sigma over the pilot's", "Elapsed, s", "Processor, s", "Peak MB"], rows)

@@ -55,7 +55,7 @@ START_TEST(the_factors_match_the_released_noise) {
     double sgd = 0;
     double adam = 0;
     for (int i = 0; i < 2; i++) {
-        dpamp_plan *plan = calibrated(PLANS[i * _i]);
+        dpamp_plan *plan = calibrated(PLANS[i == 0 ? 0 : _i]);
         measure(plan, &sums[i], &steps[i]);
         ASSERT_OK(dpamp_plan_learning_rate_factors(NULL, plan, &sgd, &adam));
         dpamp_plan_free(plan);
