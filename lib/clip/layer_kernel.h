@@ -8,7 +8,7 @@
 enum {
     DPI_STRIP_ROWS = 6,
     DPI_BLOCK_ROWS = 64 * DPI_STRIP_ROWS,
-    DPI_BLOCK_COLUMNS = 256,
+    DPI_BLOCK_COLUMNS = 768,
     DPI_BLOCK_TOKENS = 256,
     DPI_GRAM_WIDTH = 256,
     DPI_GRAM_STRIDE = DPI_GRAM_WIDTH + 8, /* so that rows do not share the cache's sets */

@@ -180,8 +180,9 @@ static double defined_entry(const dpi_layer *layer, uint64_t record, uint64_t j)
 
 static const struct {
     uint64_t rows, columns, tokens, records, lookups;
-} large_shapes[] = {{391, 275, 1, 260, 0}, {391, 275, 37, 3, 20}, {400, 530, 300, 2, 0},
-                    {1, 6000, 5, 2, 1},    {2000, 3, 2, 4, 0},    {777, 130, 520, 2, 300}};
+} large_shapes[] = {{391, 775, 1, 9, 0},    {13, 35, 1, 260, 0}, {391, 775, 37, 3, 20},
+                    {400, 790, 300, 2, 0},  {1, 6000, 5, 2, 1},  {2000, 3, 2, 4, 0},
+                    {777, 130, 520, 2, 300}};
 
 START_TEST(layers_of_many_blocks_and_tokens_are_right_on_any_threads) {
     seed_cases(_i);
