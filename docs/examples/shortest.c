@@ -12,17 +12,12 @@ static void check(dpamp_status status) {
 }
 
 int main(void) {
-    dpamp_strategy *taps;
+    const char *names[] = {"schedule", "records", "batch_size", "epochs", "taps", "separation"};
+    const char *values[] = {"minsep-allocation", "10000", "100", "2", "1:0.55,6:0.25", "50"};
     dpamp_builder *builder;
     dpamp_plan *draft, *plan;
     dpamp_run *run;
-    check(dpamp_strategy_from_taps((uint64_t[]){1, 6}, (double[]){0.55, 0.25}, 2, &taps));
-    check(dpamp_builder_create("minsep-allocation", 200, &builder));
-    check(dpamp_builder_set_participations(builder, 2));
-    check(dpamp_builder_set_separation(builder, 50));
-    check(dpamp_builder_set_strategy(builder, taps));
-    check(dpamp_builder_set_release(builder, DPAMP_RELEASE_EXACT));
-    check(dpamp_builder_set_records(builder, 10000));
+    check(dpamp_builder_from_settings(NULL, names, values, 6, &builder));
     check(dpamp_builder_build(builder, &draft));
     check(dpamp_calibrate(NULL, draft, 2, 1e-5, &plan, NULL));
     check(dpamp_run_create(plan, 10000, 1, NULL, &run));
@@ -45,5 +40,4 @@ int main(void) {
     dpamp_plan_free(plan);
     dpamp_plan_free(draft);
     dpamp_builder_free(builder);
-    dpamp_strategy_free(taps);
 }

@@ -12,7 +12,6 @@ int main() try {
     check(dpamp_builder_set_participations(builder, 2));
     check(dpamp_builder_set_separation(builder, 50));
     check(dpamp_builder_set_strategy(builder, taps));
-    check(dpamp_builder_set_release(builder, DPAMP_RELEASE_EXACT));
     check(dpamp_builder_set_records(builder, 10000));
     auto draft = make(dpamp_builder_build, builder);
     auto [plan, result] = make(dpamp_calibrate, nullptr, draft, 2, 1e-5);
