@@ -37,8 +37,9 @@ static void step_on_rows(scene *s) {
         {.version = {1, 0}, .dl_tensor = rows.dl_tensor},
         {.version = {1, 0}, .dl_tensor = update.dl_tensor}};
     CALL(dpamp_gradients_create, NEED(s->run), NEED(&s->gradients));
-    CALL(dpamp_gradients_set_zero, NEED(s->gradients), 0);
     CALL(dpamp_gradients_set_dlpack_versioned, NEED(s->gradients), 1, NEED(&versioned[0]));
+    dpamp_gradients_clear(s->gradients);
+    CALL(dpamp_gradients_set_zero, NEED(s->gradients), 0);
     CALL(dpamp_gradients_set_rows, NEED(s->gradients), 1, DPAMP_FLOAT64, NEED(NUMBERS), SIZE);
     CALL(dpamp_gradients_set_dlpack, NEED(s->gradients), 2, NEED(&rows));
     CALL_WITH_SCRATCH(dpamp_run_accumulate, NEED(s->run), 0, RECORDS, NEED(s->gradients));
