@@ -145,4 +145,5 @@ class Manual(unittest.TestCase):
         self.assertEqual([link for link in relative_links(text) if not resolves(page, link)], bad)
 
 
-unittest.main()
+if __name__ == "__main__":
+    unittest.main()
