@@ -203,7 +203,7 @@ def _is_added(server: Server, reply: Message) -> bool:
         if reply.has_error():
             raise Error(reply.error.reason or "it gave no reason")
         server.add(reply.content.array_records["message"]["message"].numpy().tobytes())
-    except (Error, KeyError, TypeError, ValueError) as fault:
+    except Exception as fault:  # NumPy has many ways to refuse the bytes of an array.
         _log.warning("node %d gave no message: %r", reply.metadata.src_node_id, str(fault))
         return False
     return True

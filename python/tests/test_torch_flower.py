@@ -146,12 +146,16 @@ def test_killing_everyone_after_any_reply_gives_the_same_model(tmp_path, when):
 
 
 def test_a_lost_damaged_or_strange_reply_is_asked_for_again(tmp_path, caplog):
+    unreadable = {6: b"", 7: b"PK\3\4", 8: b"\x93NUMPY\1\0\4\0{((("}
+
     def fate(count, reply):
         if count == 2:
             array = reply.content["message"]["message"]
             array.data = array.data[:-1] + bytes([array.data[-1] ^ 1])
         if count == 4:
             del reply.content["message"]
+        if count in unreadable:
+            reply.content["message"]["message"].data = unreadable[count]
         return None if count == 0 else reply
 
     disturbed = Consortium(tmp_path / "disturbed", fate).train()
@@ -190,6 +194,76 @@ def test_an_exception_stays_with_the_party(tmp_path, caplog):
     grid.apps[0] = grid.start_party(0, failing)
     assert "1234" not in grid.ask(0).error.reason
     assert "patient 1234" in caplog.text
+
+
+def test_no_weights_make_a_refusal_depend_on_a_record(tmp_path, caplog):
+    """The first layer overflows for a feature above `least`, and this loss refuses NaN."""
+
+    def entropy(model, batch):
+        return nn.functional.binary_cross_entropy(model(batch[0]), torch.ones(1, 1))
+
+    def join():
+        model = nn.Sequential(nn.Linear(1, 1, False), nn.Linear(1, 1, False), nn.Sigmoid())
+        own = torch.utils.data.TensorDataset(torch.tensor([[1.5], [0.5]]))
+        party = dpamp.Party(tmp_path / "0", "run", grid.keys)
+        optimizer = torch.optim.SGD(model.parameters())
+        return dpamp.torch.Training(model, optimizer, own, PLAN, entropy, party=party)
+
+    grid, app = Consortium(tmp_path), dpamp.flower.client_app(join)
+    for step, least in enumerate([1.6, 1.4]):
+        weights = [torch.full((1, 1), torch.finfo().max / least), torch.zeros(1, 1)]
+        assert not app(
+            Message(dpamp.flower._request(weights, step), 0, "train"), CONTEXT
+        ).has_error()
+        assert caplog.text.count("adds nothing") == step
+
+
+@pytest.mark.parametrize("way", ["single", "rows", "layers"])
+@pytest.mark.parametrize(
+    "kind", [torch.utils.data.TensorDataset, lambda *x: list(zip(*x, strict=True))]
+)
+def test_a_record_that_fails_adds_nothing_and_changes_no_bit_of_the_others(tmp_path, way, kind):
+    def lookup(model, batch):
+        noise = nn.functional.dropout(batch[0].mul_(2), 0.5)
+        return loss(model, (noise, batch[1])) * torch.tensor([1, torch.nan]).index_select(
+            0, batch[2]
+        )
+
+    def sums(folder, mark):
+        marks = torch.tensor([mark, 0, 0, 0, 0, mark, mark, 0, 0, 0, 0, 0])
+        party = dpamp.Party(folder / "0", "run", Consortium(folder).keys)
+        options = {"party": party, "key": dpamp.Key.from_seed(1), "way": way, "micro_batch_size": 8}
+        own, dummy = kind(INPUTS, TARGETS, marks), (INPUTS[1], TARGETS[1], marks[1])
+        training = dpamp.torch.Training(*network(), own, PLAN, lookup, dummy=dummy, **options)
+        training.accumulate()
+        return training.run.whole_sum().tolist(), training.run.loss_sum()
+
+    not_finite = sums(tmp_path / "not finite", 1)
+    assert sums(tmp_path / "failing", 2) == not_finite != sums(tmp_path / "sound", 0)
+
+
+def test_a_way_that_one_steps_weights_forced_does_not_last(tmp_path):
+    """Or the record that brought its shape into that step would change the bits of later ones."""
+
+    def counted(model, batch):
+        calls.append(None)
+        return model(batch[:, :3]).sum()
+
+    calls, own = [], [INPUTS[0], *torch.ones(23, 4)]
+    party = dpamp.Party(tmp_path / "0", "run", Consortium(tmp_path).keys)
+    options = {"party": party, "way": "rows", "micro_batch_size": 64}
+    training = dpamp.torch.Training(*network(), own, PLAN, counted, **options)
+    for value, is_single in [(torch.nan, True), (1, False)]:
+        nn.init.constant_(training.parameters[0], value)
+        calls.clear()
+        training.backward()
+        assert (len(calls) > 23) == is_single
+
+
+def test_a_loop_that_would_spend_the_steps_without_the_server_is_refused(tmp_path):
+    party = dpamp.Party(tmp_path / "0", "run", Consortium(tmp_path).keys)
+    with pytest.raises(dpamp.UnsupportedError, match="server's weights"):
+        dpamp.torch.make_private(*network(), INPUTS, PLAN, party=party)
 
 
 def test_the_guide_quotes_the_example():

@@ -284,6 +284,8 @@ def test_what_cannot_be_private_is_refused(tmp_path, settings, keywords, cause):
 def test_packing_a_search_and_a_step_by_hand_are_refused(tmp_path):
     with pytest.raises(dpamp.UnsupportedError, match="packing joins records"):
         sft_trainer(tmp_path, {"packing": True})
+    with pytest.raises(dpamp.UnsupportedError, match="server's weights"):
+        trainer(tmp_path, party=dpamp.Party(tmp_path / "party", "run", []))
     job = trainer(tmp_path)
     with pytest.raises(dpamp.UnsupportedError, match="each trial"):
         job.hyperparameter_search()

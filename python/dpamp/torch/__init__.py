@@ -51,6 +51,8 @@ def make_private(
     if loss_reduction not in ("mean", "sum"):
         raise InvalidError(f"loss_reduction is {loss_reduction!r}, but must be mean or sum")
     keywords = given(options, TrainingOptions)
+    if "party" in keywords:
+        raise UnsupportedError("a party's steps need the server's weights: use Training", "party")
     trained = _model.Model(model, optimizer)
     records = Records(dataset, collate_fn, dummy, num_workers, trained.generators)
     mechanism = Mechanism(trained, dataset, plan, keywords)

@@ -32,7 +32,8 @@ from ._records import Request
 class TrainingOptions(TypedDict, total=False):
     """As in `dpamp.RunOptions`. `threads` defaults to PyTorch's.
 
-    With a `party`, a step sets no `grad`. It stores a message, which `run.message(step)` gives.
+    With a `party`, a step sets no `grad`. It stores a message, which `run.message(step)` gives. A
+    record for which the loss raises an exception then adds nothing, and that is logged.
     """
 
     key: Key | None
@@ -103,6 +104,7 @@ class Mechanism:
         self._model = model
         self._sizes = model.sizes
         self._records = len(dataset)
+        self.is_party = "party" in options
         self.ranks = ranks = Ranks(model)
         self._options: dict[str, Any] = {"threads": torch.get_num_threads(), **options}
         self._options["groups"] = _clip_groups(plan, model.optimizer)
@@ -135,7 +137,7 @@ class Mechanism:
         kind = _sums.LibrarySums if _sums.library_can_read(self._model) else _sums.DeviceSums
         self._sums = kind(run, self._model, self.ranks)
         self._release = _release.on_cpu(run)
-        if self._model.device.type != "cpu" and "party" not in self._options:
+        if self._model.device.type != "cpu" and not self.is_party:
             try:
                 self._release = _release.on_gpu(run, self._model.device)
             except UnsupportedError as reason:
@@ -179,7 +181,7 @@ class Mechanism:
     def release(self) -> None:
         """Puts the private update in each parameter's `grad`."""
         run, ranks, model = self.run, self.ranks, self._model
-        if "party" in self._options:
+        if self.is_party:
             totals = torch.cat([each.cpu() for each in self._sums.totals()])
             run.release_message(whole_sums=totals.numpy())
             return

@@ -1,6 +1,8 @@
 """Takes the records of a step through the host's loss, in the way that suits each."""
 
 import contextlib
+import logging
+import math
 import operator
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -23,6 +25,8 @@ from ._trees import map_leaves
 from ._ways import Way
 
 MANY_SHAPES = 12
+
+_log = logging.getLogger("dpamp.torch")
 
 
 class Passes:
@@ -52,6 +56,14 @@ class Passes:
         self._modes: list[bool] = []
         self._ways: dict[Any, Way] = {}
         self.unfinished: Step | None = None
+        self._has_logged = False
+
+    def _must_hide(self, failure: Exception) -> bool:
+        """A party's server could choose weights at which only certain records fail, and read them
+        from which requests are refused. No choice of weights exhausts the memory."""
+        is_in_step = self._mechanism.is_party and self.unfinished is not None
+        is_memory = isinstance(failure, MemoryError | torch.OutOfMemoryError)
+        return is_in_step and not is_memory and not self._snapshot.has_refused
 
     @contextlib.contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -181,7 +193,7 @@ class Passes:
                     raise UnsupportedError("the batch holds something other than plain tensors")
                 self._ways[shapes] = self._choose(slot)
             except Exception as failure:
-                if self._wanted is not None:
+                if self._wanted is not None and not self._must_hide(failure):
                     message = f"the way {self._wanted} does not apply: {failure}"
                     raise UnsupportedError(message, "way") from failure
                 self._ways[shapes] = Way("single", reason=str(failure).partition("\n")[0])
@@ -192,14 +204,42 @@ class Passes:
                 )
         return self._ways[shapes]
 
+    def _add_in_halves(
+        self, step: Step, like: Slot, slots: Sequence[int], stacked: Sequence[torch.Tensor]
+    ) -> None:
+        """After a pass has failed. Only a record that fails by itself leaves the pass, and the pass
+        keeps its size, so that the others keep their bits."""
+        middle = (len(slots) + 1) // 2
+        for half in filter(None, [range(middle), range(middle, len(slots))]):
+            lanes = [half[lane % len(half)] for lane in range(len(stacked[0]))]
+            own, rows = [slots[lane] for lane in half], [each[lanes] for each in stacked]
+            seeds = [step.seeds[slots[lane]] for lane in lanes]
+            try:
+                losses, gradients = self._together(like, rows, self._keeps, seeds)
+            except Exception as failure:
+                if not self._must_hide(failure):
+                    raise
+            else:
+                self._mechanism.add(step, own, gradients, losses.double().cpu().numpy())
+                continue
+            rows = [each[lanes] for each in stacked]  # The loss may have written to them.
+            if len(own) > 1:
+                self._add_in_halves(step, like, own, rows)
+            else:
+                self._add_alone(step, like.filled([each[0] for each in rows]), own[0])
+
     def _add_together(
         self, step: Step, like: Slot, slots: Sequence[int], stacked: Sequence[torch.Tensor]
     ) -> None:
         shapes, seeds = like.shapes(), [step.seeds[number] for number in slots]
         if self._ways[shapes].records > 1:
+            rows = [each.clone() for each in stacked] if self._mechanism.is_party else stacked
             try:
-                losses, gradients = self._together(like, stacked, self._keeps, seeds)
+                losses, gradients = self._together(like, rows, self._keeps, seeds)
             except Exception as failure:
+                if self._must_hide(failure):
+                    self._add_in_halves(step, like, slots, stacked)
+                    return
                 # The loss may do something new from this step on. Only the blank record may say so.
                 del self._ways[shapes]
                 if self._way_of(like, shapes).records > 1:
@@ -212,7 +252,15 @@ class Passes:
             self._add_alone(step, like.filled([each[lane].clone() for each in stacked]), number)
 
     def _add_alone(self, step: Step, slot: Slot, number: int) -> None:
-        loss, gradients = self._alone(slot, step.seeds[number])
+        try:
+            loss, gradients = self._alone(slot, step.seeds[number])
+        except Exception as failure:
+            if not self._must_hide(failure):
+                raise
+            if not self._has_logged:
+                _log.exception("each record for which the loss fails adds nothing to this step")
+            self._has_logged = True
+            loss, gradients = math.nan, [Gradient() for _ in self._model.parameters]
         self._mechanism.add(step, [number], gradients, [loss])
 
     def _add_from_tensors(self, step: Step) -> bool:
@@ -261,7 +309,11 @@ class Passes:
     def accumulate(self) -> None:
         if self._snapshot.has_refused:
             raise OutOfOrderError("a pass changed the model, so the run cannot go on")
+        if self._mechanism.is_party and self.unfinished is None:
+            # A server's weights can decide a way, and a record the step at which it is decided.
+            self._ways = {}
         step = self.unfinished = self.unfinished or self._mechanism.begin_step()
+        self._has_logged = False
         with self._guarded():
             if not self._add_from_tensors(step):
                 self._add_from_records(step)

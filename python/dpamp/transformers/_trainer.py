@@ -72,6 +72,8 @@ class Trainer(transformers.Trainer):
         needed(self._budget, "delta")
         names = ["dummy", "way", "micro_batch_size", *TrainingOptions.__annotations__]
         options = {name: keywords.pop(name) for name in names if name in keywords}
+        if options.get("party") is not None:
+            raise UnsupportedError("a party needs the server's weights: use dpamp.flower", "party")
         self._spent_before = options.get("ledger")
         self._make_training = functools.partial(Training, **options)
         self._opened: Account | None = None
