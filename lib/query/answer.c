@@ -152,6 +152,30 @@ static bool is_recorded_part(const dpi_settings *settings, const dpi_subject *su
            subject->steps < dpamp_plan_steps(subject->plan);
 }
 
+static dpamp_status bound_as_spent(const dpi_settings *settings, const dpi_subject *subject,
+                                   dpi_query query, dpamp_result *result) {
+    dpi_entry run;
+    dpi_subject spent = dpi_subject_as_spent(subject->ledger, subject->plan, &run);
+    run.steps = subject->steps;
+    return dpi_bound(settings, &spent, query, result);
+}
+
+/* Where fresh samples prove nothing, the plan's own curve still may. The other answer is then a
+ * bound, which cannot fail, so taking the less of the two adds no risk. */
+static dpamp_status improve_by_curve(const dpi_settings *settings, const dpi_subject *subject,
+                                     dpi_query query, dpamp_result *result) {
+    if (settings->method != DPAMP_METHOD_AUTO || subject->plan->curve == NULL ||
+        result->kind != DPAMP_KIND_BOUND) {
+        return DPAMP_OK;
+    }
+    dpamp_result recorded = {0};
+    DPI_TRY(bound_as_spent(settings, subject, query, &recorded));
+    if (recorded.epsilon < result->epsilon || recorded.delta < result->delta) {
+        *result = recorded;
+    }
+    return DPAMP_OK;
+}
+
 /* Samples cover a plan alone, so after other spending the plan enters as in the ledger. */
 static dpamp_status find_guarantee(const dpi_settings *settings, const dpi_subject *subject,
                                    dpi_query query, dpamp_result *result) {
@@ -162,6 +186,7 @@ static dpamp_status find_guarantee(const dpi_settings *settings, const dpi_subje
     if (wants_sampling && !dpi_subject_has_entries(subject) &&
         !is_recorded_part(settings, subject)) {
         DPI_TRY(sample_plan(settings, subject->plan, query, result));
+        DPI_TRY(improve_by_curve(settings, subject, query, result));
         if (dpi_is_charged_for_later_steps(subject)) {
             result->is_loose = true;
             dpi_result_add_note(result, DPI_LATER_STEPS_NOTE);
@@ -171,10 +196,7 @@ static dpamp_status find_guarantee(const dpi_settings *settings, const dpi_subje
     bool uses_curve = settings->method == DPAMP_METHOD_PLD &&
                       dpi_subject_runs_plan(subject, dpamp_plan_has_curve);
     if (uses_curve || (wants_sampling && dpi_plan_has_certificate(subject->plan))) {
-        dpi_entry run;
-        dpi_subject spent = dpi_subject_as_spent(subject->ledger, subject->plan, &run);
-        run.steps = subject->steps;
-        return dpi_bound(settings, &spent, query, result);
+        return bound_as_spent(settings, subject, query, result);
     }
     if (names_monte_carlo(settings) && (wants_sampling || subject->plan == NULL)) {
         return DPI_FAIL(DPAMP_UNSUPPORTED, "method",

@@ -156,6 +156,16 @@ START_TEST(the_sample_of_a_brief_curve_answers_below_its_delta) {
     ASSERT_OK(dpamp_plan_load(TESTS_FOLDER "/samples/plan-3-brief.json", &plan));
     ck_assert(plan->curve->is_brief);
     ASSERT_BETWEEN(after_runs(plan, 1, 1e-5).epsilon, 2, 2.6);
+
+    /* So few fresh samples prove only 3.86. */
+    dpamp_accountant *starved = NULL;
+    dpamp_result *result = NULL;
+    ASSERT_OK(dpamp_accountant_create(NULL, &starved));
+    ASSERT_OK(dpamp_accountant_set_max_samples(starved, 10));
+    ASSERT_OK(dpamp_epsilon(starved, plan, 1e-5, &result));
+    ASSERT_BETWEEN(dpamp_result_epsilon(result), 2, 2.6);
+    dpamp_result_free(result);
+    dpamp_accountant_free(starved);
     dpamp_plan_free(plan);
 }
 END_TEST
