@@ -26,8 +26,8 @@ texts = [f"{entry.split()[4]}: {entry.partition('| ')[2].strip()}" for entry in 
 tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL, pad_token="<|endoftext|>")
 records = [tokenizer(text, truncation=True, max_length=16) for text in texts]
 
-model = transformers.AutoModelForCausalLM.from_pretrained(MODEL)
-model = peft.get_peft_model(model, peft.LoraConfig(task_type="CAUSAL_LM", fan_in_fan_out=True))
+pretrained = transformers.AutoModelForCausalLM.from_pretrained(MODEL)
+model = peft.get_peft_model(pretrained, peft.LoraConfig(task_type="CAUSAL_LM", fan_in_fan_out=True))
 args = transformers.TrainingArguments(
     options.output,
     per_device_train_batch_size=32,
