@@ -101,6 +101,7 @@ int main(int argc, char **argv) {
         dpamp_plan *taps = plan_taps(&flags);
         double factor = 1;
         check(dpamp_plan_learning_rate_factors(NULL, taps, &factor, NULL));
+        factor /= 2; /* Tuning starts at the plan's factor, and for this network ends at half. */
         printf("\nTaps, whose noise cancels, at %g times the learning rate:\n", factor);
         train(taps, factor * flags.learning_rate, &flags, &data, &test);
     }

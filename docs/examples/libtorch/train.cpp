@@ -95,7 +95,8 @@ void train(network &model, const pictures &data, const dpamp_plan *plan) {
     auto release = choose_release(run, model.parameters());
     double factor = 1;
     check(dpamp_plan_learning_rate_factors(nullptr, plan, &factor, nullptr));
-    const double first_learning_rate = factor * dp_sgd_learning_rate;
+    // Tuning starts at the plan's factor, and for this network ends at half.
+    const double first_learning_rate = factor / 2 * dp_sgd_learning_rate;
     torch::optim::SGD optimizer(model.parameters(), first_learning_rate);
     auto steps = static_cast<double>(dpamp_plan_steps(plan));
 
