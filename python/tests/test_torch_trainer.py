@@ -268,7 +268,7 @@ REFUSED = [
     ({}, {"epsilon": 2}, "delta is needed"),
     ({}, {"plan": None}, "epsilon and delta are needed"),
     ({}, {"delta": None}, "delta is needed"),
-    ({}, {"party": object()}, "a party's step"),
+    ({}, {"party": object()}, "a party needs"),
     ({}, {"kind": OwnStep}, "OwnStep.training_step"),
     ({}, {"data_collator": seeded_collator()}, "collator's seed"),
     ({}, {"train_dataset": SAME, "eval_dataset": {"again": SAME}}, "eval_dataset is the train"),

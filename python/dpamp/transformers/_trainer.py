@@ -74,8 +74,6 @@ class Trainer(transformers.Trainer):
         options = {name: keywords.pop(name) for name in names if name in keywords}
         if options.get("party") is not None:
             raise UnsupportedError("a party needs the server's weights: use dpamp.flower", "party")
-        if options.get("party") is not None:
-            raise UnsupportedError("a party's step gives a message and no update: use Training")
         self._spent_before = options.get("ledger")
         self._make_training = functools.partial(Training, **options)
         self._opened: Account | None = None
