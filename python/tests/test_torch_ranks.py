@@ -73,4 +73,5 @@ def test_ranks_that_differ_are_refused(outcomes):
         assert "same run" in outcome["two runs"]
         assert "same run" in outcome["two branches"]
         assert "DistributedDataParallel" in outcome["no wrapper"]
+        assert "before they are clipped" in outcome["delayed"]
         assert "all processes" in outcome["two groups"]

@@ -197,3 +197,20 @@ def test_a_later_checkpoint_of_another_run_does_not_matter(tmp_path):
     trainer(tmp_path, SAVING | {"save_steps": 6}).train()
     trainer(tmp_path, SAVING, callbacks=[StopAt(2)]).train()
     assert trainer(tmp_path).train(tmp_path / "checkpoint-2").global_step == 6
+
+
+@pytest.mark.parametrize(
+    "reporter, variable",
+    [("Comet", "COMET_LOG_ASSETS"), ("DagsHub", "HF_DAGSHUB_LOG_ARTIFACTS"), ("DVCLive", "")],
+)
+def test_a_reporter_that_would_upload_the_key_is_refused(tmp_path, monkeypatch, reporter, variable):
+    name = f"{reporter}Callback"
+    assert hasattr(transformers.integrations, name)
+    callback = type(name, (transformers.TrainerCallback,), {"_log_model": None})()
+    job = trainer(tmp_path, callbacks=[callback])
+    if variable:
+        monkeypatch.setenv(variable, "true")
+    else:
+        callback._log_model = "all"
+    with pytest.raises(dpamp.UnsupportedError, match="holds the run's key"):
+        job.train()

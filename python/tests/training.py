@@ -109,6 +109,13 @@ def tied_in_bfloat16(is_sharded):
     return torch.cat([whole(each.grad).flatten() for each in run.parameters]).bfloat16()
 
 
+def with_a_delayed_reduction(model):
+    first = next(model.named_parameters())
+    return WRAPS["ddp"](
+        model, delay_all_reduce_named_params=[first], param_to_hook_all_reduce=first[1]
+    )
+
+
 def refusal(work):
     try:
         work()
@@ -144,6 +151,7 @@ def main(folder, port):
         "two runs": refusal(lambda: Job(PLANS[0], wrap=ddp).run.load_state_dict(two[rank])),
         "two branches": refusal(lambda: Job(PLANS[0], wrap=ddp).run.load_state_dict(branch)),
         "two groups": refusal(lambda: Job(PLANS[0], wrap=partial(ddp, process_group=alone))),
+        "delayed": refusal(lambda: Job(PLANS[0], wrap=with_a_delayed_reduction)),
         "no wrapper": refusal(lambda: Job(PLANS[0])),
     }
     torch.save(outcome, f"{folder}/{rank}.pt")

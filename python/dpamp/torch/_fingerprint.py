@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import math
+import os
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -34,6 +35,8 @@ def _bytes_of(value: Any) -> bytes | memoryview:
         return dense.reshape(-1).contiguous().view(torch.uint8).numpy().data
     if (parts := _parts(value)) is not None:
         return b",".join(each for each in map(_bytes_of, parts.values()) if each)
+    if isinstance(value, os.PathLike):
+        return os.fsencode(value)
     if isinstance(value, str | bytes | int | float | list | tuple):
         return repr(value).encode()
     if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):

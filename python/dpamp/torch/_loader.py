@@ -75,7 +75,7 @@ class Loader:
         """Takes the gradient of the record that was drawn. Returns whether the batch is whole."""
         self._borrowed.close()
         gradients = self._model.take_gradients()
-        self._snapshot.after_pass()
+        self._snapshot.after_pass(may_start_training=True)
         self._schedulers.after_record()
         if all(each is None for each in gradients):
             raise OutOfOrderError("the record has no gradients: call backward before step")

@@ -189,6 +189,7 @@ class Mechanism:
             run.release_clip_vote(sum(ranks.gather(run.clip_vote())))
         if self._has_loss:
             self.loss = run.release_loss(sum(ranks.gather(run.loss_sum())))
+        model.clear_gradients()
         own = ranks.own_pieces
         updates = [
             torch.empty(each.size, dtype=model.parameters[each.tensor].dtype, device=model.device)

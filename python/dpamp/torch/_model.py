@@ -64,6 +64,18 @@ def _sharded_modules(model: nn.Module) -> list[Any]:
     return [each for each in model.modules() if isinstance(each, fsdp.FSDPModule)]
 
 
+def _leaves_of(loss: torch.Tensor) -> Iterator[torch.Tensor]:
+    """The tensors in which `backward` leaves a gradient."""
+    waiting: list[Any] = [loss.grad_fn]
+    seen = {None}
+    while waiting:
+        if (node := waiting.pop()) not in seen:
+            seen.add(node)
+            waiting += [each for each, _ in node.next_functions]
+            if not node.next_functions and hasattr(node, "variable"):
+                yield node.variable
+
+
 class Model:
     """`module` is the host's model, without its DistributedDataParallel."""
 
@@ -71,6 +83,10 @@ class Model:
         wrappers = [each for each in model.modules() if isinstance(each, DistributedDataParallel)]
         self.wrapper = wrappers[0] if wrappers else None
         self.module = self.wrapper.module if self.wrapper is model else model
+        if any(each._delay_all_reduce_params for each in wrappers):
+            raise UnsupportedError(
+                "delay_all_reduce_named_params adds up the ranks' gradients before they are clipped"
+            )
         self.optimizer = optimizer
         self.parameters = _trained_parameters(optimizer)
         self.sharded = _sharded_modules(model)
@@ -81,6 +97,8 @@ class Model:
         self._holders = self._unsharded_parameters() if self.sharded else self.parameters
         if any(hasattr(each, "device_mesh") for each in self._holders):
             raise UnsupportedError("tensor parallelism splits a record's gradient: use fully_shard")
+        self._own = {id(each) for each in [*self._holders, *self.module.parameters()]}
+        self.strays: weakref.WeakValueDictionary[int, torch.Tensor] = weakref.WeakValueDictionary()
         self.sizes = [each.numel() for each in self.parameters]
         self.devices = [each.device for each in self._holders]
         self.device = self.devices[0]
@@ -172,6 +190,28 @@ class Model:
             for each in tables:
                 each.sparse = False
 
+    def backward(self, loss: torch.Tensor) -> None:
+        """It leaves no gradient outside the model, where another optimizer would apply it.
+
+        A parameter from outside is refused when a second pass shows that it outlasts the first.
+        """
+        strays = [each for each in _leaves_of(loss) if id(each) not in self._own]
+        if any(id(each) in self.strays for each in strays):
+            raise InvalidError(
+                "the loss depends on a trainable parameter outside the model: freeze it, or add it "
+                "to the model and the optimizer",
+                "loss",
+            )
+        self.strays.update({id(each): each for each in strays if isinstance(each, nn.Parameter)})
+        before = [each.grad for each in strays]
+        try:
+            for each in strays:
+                each.grad = None
+            loss.backward()
+        finally:
+            for each, gradient in zip(strays, before, strict=True):
+                each.grad = gradient
+
     def _take(self, index: int, holder: torch.Tensor) -> None:
         """Under FSDP it runs as each gradient appears, so that FSDP finds none to reduce."""
         if holder.grad is not None:
@@ -199,9 +239,11 @@ class Model:
         parameter.grad = gradient
 
     def clear_gradients(self) -> None:
+        """A frozen parameter's too, since the optimizer applies any gradient that it finds."""
         self._taken.clear()
-        for parameter in self.parameters:
-            parameter.grad = None
+        for group in self.optimizer.param_groups:
+            for parameter in group["params"]:
+                parameter.grad = None
 
     def was_trained_by_a_run(self) -> bool:
         return any(layer in _trained_layers for layer in self.module.modules())

@@ -86,10 +86,16 @@ class Passes:
         """Refuses what cannot work, before a step is spent. Gives the stand-in's way."""
         examples = self._plan.examples_per_slot or 1
         mask = np.ones(self._plan.parts, np.bool_)
-        slot = self._slot(self._records.stand_in(examples), np.ones(examples) / examples, mask)
+
+        def stand_in() -> Slot:
+            return self._slot(self._records.stand_in(examples), np.ones(examples) / examples, mask)
+
+        slot = stand_in()
         with self._guarded():
             way = self._way_of(slot, slot.shapes())
             gradients = self._alone(slot, 1)[1]
+            if self._model.strays:
+                self._alone(stand_in(), 1)
         if not any(each.tensors() for each in gradients):
             raise InvalidError(
                 "the loss of the stand-in record depends on no trained parameter", "loss"
@@ -125,7 +131,7 @@ class Passes:
             for batch, weight in zip(slot.batches, weights, strict=True):
                 loss = self._loss_of(batch, slot)
                 if loss.requires_grad:
-                    loss.backward()
+                    self._model.backward(loss)
                 total.add(self._model.take_gradients(), weight)
                 value += weight * loss.item()
         finally:
@@ -300,7 +306,9 @@ class Passes:
             if lanes == 1:
                 self._add_alone(step, slot, number)
             else:
-                waiting.setdefault(shapes, {})[number] = slot
+                # The data set or `collate_fn` may write the next record into the same memory.
+                own = slot.filled([each.clone() for each in slot.tensors()])
+                waiting.setdefault(shapes, {})[number] = own
                 if len(waiting[shapes]) == lanes:
                     flush(shapes)
         for shapes in list(waiting):

@@ -37,9 +37,17 @@ class Schedulers:
         self._attributes = Attributes(self._found or [])
         self._at_start = self._settings()
         self._in_use: str | None = None
+        self._steps_each_turn: bool | None = None
 
     def before_later_record(self) -> None:
-        if self._attributes.put_back():
+        has_stepped = self._attributes.put_back()
+        if self._steps_each_turn not in (None, has_stepped):
+            raise UnsupportedError(
+                "a scheduler is stepped in only some turns, and would show the batches' sizes: "
+                "step it only if optimizer.stepped"
+            )
+        self._steps_each_turn = has_stepped
+        if has_stepped:
             for group, saved in zip(self._optimizer.param_groups, self._at_start, strict=True):
                 for key, value in saved.items():
                     group[key] = group[key].copy_(value) if torch.is_tensor(value) else value

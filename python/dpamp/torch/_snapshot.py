@@ -1,8 +1,11 @@
 """A pass must leave nothing in the model that a later record, or the saved model, could show."""
 
+import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -10,6 +13,9 @@ from ..errors import UnsupportedError
 from ._trees import leaves
 
 INTEGERS_BY_SIZE = {1: torch.int8, 2: torch.int16, 4: torch.int32}
+COLUMNS = 1021  # A prime, so that few weights' own columns line up with these.
+ROWS = 16  # Summed at a time, within the cache.
+CONTAINERS = (dict, list, tuple, set, deque)
 REGISTRIES = ("_parameters", "_buffers", "_modules")
 
 
@@ -18,13 +24,19 @@ def local(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.to_local() if hasattr(tensor, "to_local") else tensor
 
 
-def _checksum(tensor: torch.Tensor) -> int | None:
-    """It wraps around, since a sum in a wider type would copy the tensor."""
+def _checksum(tensor: torch.Tensor) -> bytes | None:
+    """A sum for each column, since in one total equal changes of opposite sign would cancel.
+
+    They wrap around, since a sum in a wider type would copy the tensor.
+    """
     tensor = local(tensor.detach())
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_meta:
         return None
     integer = INTEGERS_BY_SIZE.get(tensor.element_size(), torch.int64)
-    return int(tensor.resolve_conj().reshape(-1).contiguous().view(integer).sum(dtype=integer))
+    flat = tensor.resolve_conj().reshape(-1).contiguous().view(integer)
+    whole = len(flat) - len(flat) % (ROWS * COLUMNS)
+    sums = flat[:whole].view(-1, ROWS, COLUMNS).sum(1, dtype=integer).sum(0, dtype=integer)
+    return torch.cat([sums, flat[whole:]]).cpu().numpy().tobytes()
 
 
 def _version(tensor: torch.Tensor) -> int | None:
@@ -32,19 +44,31 @@ def _version(tensor: torch.Tensor) -> int | None:
 
 
 def _identities(container: Any) -> list[int]:
-    return list(map(id, container.values() if isinstance(container, dict) else container))
+    values = container.values() if isinstance(container, dict) else ()
+    return [*map(id, container), *map(id, values)]
+
+
+def _nested(values: Iterable[Any], found: dict[int, Any]) -> None:
+    """Finds the containers and the arrays, at any depth."""
+    for value in values:
+        if isinstance(value, (*CONTAINERS, np.ndarray)) and id(value) not in found:
+            found[id(value)] = value
+            if isinstance(value, CONTAINERS) and value:
+                _nested(value.values() if isinstance(value, dict) else value, found)
 
 
 class Attributes:
-    """Those of some objects, and the contents of the ones that are dicts, lists or sets."""
+    """Those of some objects, with the contents of Python's containers. `arrays` are only found."""
 
     def __init__(self, owners: Iterable[object]) -> None:
-        spaces = [vars(owner) for owner in owners]
-        inner = [v for each in spaces for v in each.values() if isinstance(v, dict | list | set)]
-        self._empty = [each for each in inner if not each]
+        found: dict[int, Any] = {}
+        _nested(map(vars, owners), found)
+        self.arrays = [each for each in found.values() if isinstance(each, np.ndarray)]
+        mutable = [each for each in found.values() if not isinstance(each, tuple | np.ndarray)]
+        self._empty = [each for each in mutable if not each]
         self._kept = [
             (each, dict(each) if isinstance(each, dict) else list(each), _identities(each))
-            for each in spaces + inner
+            for each in mutable
             if each
         ]
 
@@ -54,7 +78,7 @@ class Attributes:
         changed += [(each, []) for each in filter(None, self._empty)]
         for container, saved in changed:
             container.clear()
-            (container.extend if isinstance(container, list) else container.update)(saved)
+            (container.extend if hasattr(container, "extend") else container.update)(saved)
         return bool(changed)
 
 
@@ -107,20 +131,33 @@ class Snapshot:
                 if id(tensor) not in marks:
                     marks[id(tensor)] = _Mark(name, tensor, is_saved)
         self._marks = list(marks.values())
+        self._arrays = self._checksums_of_arrays()
+        self._trainable = [(each, each.requires_grad) for each in model.parameters()]
         self.has_refused = False
 
-    def after_pass(self) -> None:
+    def _checksums_of_arrays(self) -> list[int]:
+        """NumPy counts no writes, and a copy for each record would be too slow."""
+        writable = (each for each in self._attributes.arrays if each.flags.writeable)
+        return [zlib.crc32(each.tobytes()) for each in writable]
+
+    def after_pass(self, *, may_start_training: bool = False) -> None:
+        """A host's own loop may call model.train() after it has drawn."""
         faults = [name for name, space, key, value in self._places if space.get(key) is not value]
-        modes = [module.training for module in self._modules]
+        training = [each for each in self._modules if may_start_training and each.training]
         if self._attributes.put_back():
-            for module, mode in zip(self._modules, modes, strict=True):
-                module.training = mode  # A loop may call model.train() after it has drawn.
+            for module in training:
+                module.training = True
         touched = [mark for mark in self._marks if _version(mark.tensor) != mark.version]
         self._refuse(faults + [m.name for m in touched if m.has_changed() and m.is_saved])
+        if any(each.requires_grad != was for each, was in self._trainable):
+            self.has_refused = True
+            raise UnsupportedError("the trainable parameters have changed within a step")
 
     def after_step(self) -> None:
         """It reads every tensor. What it finds may have passed between records."""
         self._refuse([mark.name for mark in self._marks if mark.has_changed()])
+        if self._checksums_of_arrays() != self._arrays:
+            self._refuse(["a NumPy array of the model"])
 
     def _refuse(self, names: list[str]) -> None:
         if names:

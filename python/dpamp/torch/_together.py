@@ -6,6 +6,7 @@ embedding may instead keep its inputs and its output gradients, from which the l
 """
 
 import functools
+import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -27,6 +28,7 @@ DROPOUTS = {F.dropout, F.dropout1d, F.dropout2d, F.dropout3d, F.alpha_dropout}
 ALONE = {torch.rand, torch.randn, torch.rand_like, torch.randn_like, torch.bernoulli}
 ALONE |= {torch.dropout, F.scaled_dot_product_attention, torch.embedding}
 ALONE |= {F.multi_head_attention_forward}
+REQUIRES_GRAD = inspect.getattr_static(torch.Tensor, "requires_grad").__get__
 
 
 class _Beneath(torch.autograd.Function):
@@ -94,6 +96,8 @@ class _Pass(TorchFunctionMode):
             output = self._embedding(*args, **kwargs)
         if output is not None:
             return output
+        if func == REQUIRES_GRAD:  # Under vmap it would be False, of trained parameters too.
+            return torch.func.debug_unwrap(args[0]).requires_grad
         args, kwargs = map_leaves(self._copy_of, (args, kwargs))
         if func in DROPOUTS and kwargs["training"] and kwargs["p"] > 0:
             output = self._each_alone(func, args, kwargs | {"inplace": False})
@@ -212,6 +216,8 @@ def together(
 
     Records past the last of `seeds` have the seed 1.
     """
+    if any(each._backward_hooks or each._post_accumulate_grad_hooks for each in model.parameters):
+        raise UnsupportedError("a parameter has a hook, which its copies would not call")
     lanes = len(stacked[0])
     mode = _Pass(model, lanes, keeps_factors, seeds)
     copies = [

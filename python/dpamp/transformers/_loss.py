@@ -1,9 +1,11 @@
 """A trainer's `compute_loss`, for one record and with nothing left behind."""
 
 import copy
+from collections import deque
 from collections.abc import MutableMapping
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from transformers.trainer_utils import unwrap_peft_model
@@ -43,11 +45,11 @@ def _scratch(value: Any) -> Any:
         for key, part in value.items():
             copied[key] = _scratch(part)
         return copied
-    if type(value) is list:
-        return list(map(_scratch, value))
+    if type(value) in (list, tuple):
+        return type(value)(map(_scratch, value))
     if type(value) is torch.Tensor:
         return value.clone()
-    return copy.copy(value) if isinstance(value, set) else value
+    return copy.copy(value) if isinstance(value, set | deque | np.ndarray) else value
 
 
 def loss_of_record(trainer: Any, model: torch.nn.Module, batch: Any) -> torch.Tensor:

@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from transformers.utils import ENV_VARS_TRUE_VALUES
+
 from ..errors import UnsupportedError
 from ..plan import Plan
 
 REPLACED = ["training_step", "get_train_dataloader", "get_batch_samples", "_get_train_sampler"]
 KNOWN = ("transformers.", "dpamp.", "trl.trainer.sft_trainer")
 NO_NOISE = "would log a figure of the data without noise"
+UPLOADS = {"CometCallback": "COMET_LOG_ASSETS", "DagsHubCallback": "HF_DAGSHUB_LOG_ARTIFACTS"}
+KEY = "would upload all of output_dir, which holds the run's key: turn it off"
 TIMES = "show the steps' times, and so the batches' sizes"
 
 
@@ -67,8 +71,19 @@ def _of_code(trainer: Any) -> Iterator[str]:
         yield "WANDB_WATCH would log each record's gradient without noise: unset it"
 
 
+def _of_reporters(trainer: Any) -> Iterator[str]:
+    """These upload the whole output folder."""
+    for each in trainer.callback_handler.callbacks:
+        kinds = {kind.__name__ for kind in type(each).__mro__}
+        if "DVCLiveCallback" in kinds and each._log_model == "all":
+            yield f'DVCLive\'s log_model="all" {KEY}'
+        for kind, variable in UPLOADS.items():
+            if kind in kinds and os.getenv(variable, "").upper() in ENV_VARS_TRUE_VALUES:
+                yield f"{variable} {KEY}"
+
+
 def check_trainer(trainer: Any) -> None:
-    for faults in _of_arguments, _of_processes, _of_data, _of_code:
+    for faults in _of_arguments, _of_processes, _of_data, _of_code, _of_reporters:
         for fault in faults(trainer):
             raise UnsupportedError(fault)
 
