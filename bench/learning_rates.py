@@ -144,7 +144,7 @@ def main() -> None:
             path.write_text(json.dumps([first, tune(load(), best, starts)]))
         first, second = json.loads(path.read_text())
         for name in first:
-            factor = getattr(best, f"learning_rate_factor_{name}", 0)
+            factor = getattr(best, f"learning_rate_factor_{name}")
             rates = [first[name][0], second[name][0] / first[name][0], factor]
             losses = [f"{found[name][1]:.3f}" for found in (first, second)]
             rows.append([load.__name__, steps, epsilon, name, *rates, *losses])

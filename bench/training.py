@@ -1,4 +1,8 @@
-"""What the benchmarks that train share: public text, plans that are found once, and tuning."""
+"""What the benchmarks that train share: public text, plans that are found once, and tuning.
+
+They need Debian's wordnet-base and the Python package, which bench/run does not install. So start
+them as `python bench/NAME.py FOLDER`, where the folder keeps their plans and results.
+"""
 
 import math
 import re
