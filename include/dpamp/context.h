@@ -29,7 +29,7 @@ DPAMP_API dpamp_status dpamp_context_create(dpamp_context **context);
 /** Frees a context. */
 DPAMP_API void dpamp_context_free(dpamp_context *context);
 
-/** Sets the most threads that one call uses, from 1 to 256. OpenBLAS keeps its own setting. */
+/** Sets the most threads that one call uses, from 1 to 256. */
 DPAMP_API dpamp_status dpamp_context_set_threads(dpamp_context *context, uint64_t threads);
 
 /** Sets the most bytes that one handle or one query may hold, at least 1 MiB. The PLD gives

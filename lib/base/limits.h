@@ -1,4 +1,4 @@
-/* The stated limits, each far above real use. docs/limits.md lists them for users. */
+/* The stated limits, each far above real use. The manual lists them for users. */
 #ifndef DPI_BASE_LIMITS_H
 #define DPI_BASE_LIMITS_H
 
