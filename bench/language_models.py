@@ -173,7 +173,6 @@ class Outcome(NamedTuple):
     factor: float
 
 
-@functools.cache
 def compare(task: Task, epsilon: float) -> Outcome:
     plans = [plan_for(which, task.records, task.steps, BATCH, epsilon) for which in (False, True)]
     factor = plans[1].learning_rate_factor_adam or 1

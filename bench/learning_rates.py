@@ -9,7 +9,7 @@ import gzip
 import json
 import math
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from measure import print_table
@@ -20,7 +20,7 @@ import dpamp
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 BATCH, CONTEXT, HIDDEN, HELD_OUT = 64, 3, 32, 10000
-Floats = NDArray[np.float32]
+Floats: TypeAlias = NDArray[np.float32]
 
 
 class Data(NamedTuple):
