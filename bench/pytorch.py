@@ -93,7 +93,8 @@ def ours(job: Job, way: str | None = None) -> Step:
     training = dpamp.torch.Training(job.model, job.optimizer, data, plan, job.loss, way=way)
     # Past the longest lag, a step draws for all three taps.
     training.load_state_dict(training.state_dict(), step=max(TAPS))
-    return iter(training).__next__
+    steps = iter(training)
+    return lambda: next(steps)
 
 
 def with_opacus(job: Job, mode: str, has_loader: bool = False) -> Step:

@@ -74,4 +74,5 @@ def test_ranks_that_differ_are_refused(outcomes):
         assert "same run" in outcome["two branches"]
         assert "DistributedDataParallel" in outcome["no wrapper"]
         assert "before they are clipped" in outcome["delayed"]
+        assert "static_graph" in outcome["static"]
         assert "all processes" in outcome["two groups"]

@@ -326,16 +326,21 @@ def test_a_resume_with_two_records_exchanged(make):
         training.second_half(saved, PLANS[2], data=make(labels))
 
 
-def test_a_data_set_with_nothing_steady_needs_a_fingerprint_to_resume():
+def test_a_data_set_with_nothing_steady_needs_a_fingerprint_to_be_saved():
     class Shifting(Noisy):
         def __getitem__(self, index):
             return self.draw(), np.random.default_rng().integers(3)
 
     data = Shifting(range(31), unseeded)
-    with pytest.warns(UserWarning, match="generator of its own"):
-        saved = training.first_half(PLANS[2], data=data)
-        with pytest.raises(dpamp.Error, match="order"):
-            training.second_half(saved, PLANS[2], data=data)
+    with pytest.warns(UserWarning) as warned:
+        job = Job(PLANS[2], data=data)
+        Job(PLANS[0], data=data).run.state_dict()
+        saved = training.first_half(PLANS[2], data=data, data_fingerprint=b"mine")
+        training.second_half(saved, PLANS[2], data=data, data_fingerprint=b"mine")
+    assert "generator of its own" in str(warned[0].message)
+    assert "cannot be saved" in str(warned[1].message)
+    with pytest.raises(InvalidError, match="data_fingerprint="):
+        job.run.state_dict()
 
 
 def test_a_huge_data_set_is_not_read_whole():

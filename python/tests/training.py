@@ -152,6 +152,7 @@ def main(folder, port):
         "two branches": refusal(lambda: Job(PLANS[0], wrap=ddp).run.load_state_dict(branch)),
         "two groups": refusal(lambda: Job(PLANS[0], wrap=partial(ddp, process_group=alone))),
         "delayed": refusal(lambda: Job(PLANS[0], wrap=with_a_delayed_reduction)),
+        "static": refusal(lambda: Job(PLANS[0], "loop", partial(ddp, static_graph=True))),
         "no wrapper": refusal(lambda: Job(PLANS[0])),
     }
     torch.save(outcome, f"{folder}/{rank}.pt")

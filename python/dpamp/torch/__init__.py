@@ -54,6 +54,7 @@ def make_private(
     if "party" in keywords:
         raise UnsupportedError("a party's steps need the server's weights: use Training", "party")
     trained = _model.Model(model, optimizer)
+    trained.refuse_static_graph()
     records = Records(dataset, collate_fn, dummy, num_workers, trained.generators)
     mechanism = Mechanism(trained, dataset, plan, keywords)
     loader = Loader(trained, records, mechanism)

@@ -28,6 +28,11 @@ from ._model import Model, is_trained
 from ._ranks import Ranks
 from ._records import Request
 
+UNKNOWN_ORDER = (
+    "the records hold no steady number, text or tensor by which to check their order, so this run "
+    "cannot be saved: start it with data_fingerprint=, any bytes that name the data in its order"
+)
+
 
 class TrainingOptions(TypedDict, total=False):
     """As in `dpamp.RunOptions`. `threads` defaults to PyTorch's.
@@ -110,6 +115,12 @@ class Mechanism:
         self._options["groups"] = _clip_groups(plan, model.optimizer)
         if not options.keys() & {"record_ids", "data_fingerprint"}:
             self._options["data_fingerprint"] = fingerprint(dataset)
+        names = ["record_ids", "owners", "data_fingerprint"]
+        self._can_resume = plan.schedule == "poisson" or any(
+            self._options.get(name) is not None for name in names
+        )
+        if not self._can_resume:
+            warnings.warn(UNKNOWN_ORDER, stacklevel=3)
         ranks.require_agreement(
             {
                 "plan": plan.hash,
@@ -210,6 +221,8 @@ class Mechanism:
 
     def state(self) -> dict[str, Any]:
         """In types that `torch.load` reads by default."""
+        if not self._can_resume:
+            raise InvalidError(UNKNOWN_ORDER, "data_fingerprint")
         return {
             "checkpoint": torch.frombuffer(bytearray(self.run.to_bytes()), dtype=torch.uint8),
             "name": self._name,

@@ -91,6 +91,8 @@ class Model:
         self.parameters = _trained_parameters(optimizer)
         self.sharded = _sharded_modules(model)
         _check_optimizer(optimizer)
+        if self.wrapper is not model:
+            self.refuse_static_graph()
         self.check()
         self._hooks: list[torch.utils.hooks.RemovableHandle] = []
         self._taken: dict[int, torch.Tensor] = {}
@@ -151,6 +153,14 @@ class Model:
             found |= {n: p for n, p in self.module.named_parameters() if id(p) not in names}
             sharded.reshard()
         return [found.get(names[id(each)], each) for each in self.parameters]
+
+    def refuse_static_graph(self) -> None:
+        """For a model whose passes go through its DistributedDataParallel."""
+        if self.wrapper is not None and self.wrapper.static_graph:
+            raise UnsupportedError(
+                "with static_graph=True, DistributedDataParallel adds up the ranks' first "
+                "gradients before they are clipped: turn it off"
+            )
 
     def isolate(self) -> None:
         """The ranks' own reductions would add records up before they are clipped."""
