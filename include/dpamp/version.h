@@ -6,6 +6,8 @@
 #ifndef DPAMP_VERSION_H
 #define DPAMP_VERSION_H
 
+#include <dpamp/status.h>
+
 /** The first of the version's three numbers. */
 #define DPAMP_VERSION_MAJOR 0
 
