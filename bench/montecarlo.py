@@ -93,7 +93,7 @@ def print_certificates() -> None:
     header = ["Method", "Delta", "Dummies", "Sigma", *costs, "Published samples for one test"]
     print_table(header, rows)
 
-    answer, cost = timed("optimize", *RUN, "--delta", 1e-5)
+    answer, cost = timed("optimize", *RUN, "--delta", 1e-5, "--max-bands", STEPS)
     winner = [answer["schedule"], answer["bands"], f"{answer['rmse']:.3f}", *cost]
     print_table(["Winner of optimize", "Bands", "RMSE", *costs], [winner])
 

@@ -87,8 +87,8 @@ def plain(job: Job) -> Step:
 
 
 def ours(job: Job, way: str | None = None) -> Step:
-    size = {"records": job.work.records, "steps": 1000, "rate": 1}
-    plan = dpamp.Plan(schedule="fixed", sigma=1, taps=TAPS, **size)
+    records = job.work.records
+    plan = dpamp.Plan(schedule="fixed", records=records, steps=1000, rate=1, sigma=1, taps=TAPS)
     data = torch.utils.data.TensorDataset(*job.columns)
     training = dpamp.torch.Training(job.model, job.optimizer, data, plan, job.loss, way=way)
     # Past the longest lag, a step draws for all three taps.
