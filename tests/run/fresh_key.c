@@ -139,7 +139,7 @@ START_TEST(the_batches_and_the_law_stay_and_the_later_normals_are_new) {
     follow(run, SAVED, &traces[0]);
     traces[1] = traces[0];
     dpamp_run *second = gone_on(run, 2);
-    follow(second, 2 * SAVED, &traces[1]);
+    follow(second, SAVED + 4, &traces[1]);
     dpamp_run *third = gone_on(second, 3);
     follow(third, STEPS, &traces[1]);
     follow(run, STEPS, &traces[0]);

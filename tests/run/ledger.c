@@ -135,7 +135,7 @@ START_TEST(a_file_charges_for_each_attempt_at_one_step) {
     expect_file(runs[3], path, 1 / sqrt(2), 10);
     runs[4] = gone_on(checkpoint_of(runs[0]), 5);
     expect_file(runs[4], path, 1 / sqrt(3), 10);
-    for (int i = 0; i < COUNT_OF(runs); i++) {
+    for (int i = 0; i < 5; i++) {
         dpamp_run_free(runs[i]);
     }
     ck_assert_int_eq(unlink(path), 0);

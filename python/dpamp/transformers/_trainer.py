@@ -75,7 +75,7 @@ class Trainer(transformers.Trainer):
         if options.get("party") is not None:
             raise UnsupportedError("a party needs the server's weights: use dpamp.flower", "party")
         self._spent_before = options.get("ledger")
-        self._make_training = functools.partial(Training, **options)
+        self._make_training: Callable[..., Training] = functools.partial(Training, **options)
         self._opened: Account | None = None
         self._secret: dict[str, Any] | None = None
         self.training: Training | None = None
@@ -148,10 +148,11 @@ class Trainer(transformers.Trainer):
                 "ledger=trainer.ledger() to a new one, which then counts both runs"
             )
         if checkpoint is None or saved is None:
-            if not hasattr(self.train_dataset, "__len__"):
+            dataset: Any = self.train_dataset
+            if not hasattr(dataset, "__len__"):
                 raise InvalidError("the plan draws the batches, so train_dataset needs a length")
             if self._opened is None or self._opened.request != request:  # A count is spent once.
-                facts = request, self._given_plan, len(self.train_dataset), self._spent_before
+                facts = request, self._given_plan, len(dataset), self._spent_before
                 self._opened = self._on_first_rank(functools.partial(Account.open, *facts))
             self._secret = None
             return
@@ -229,7 +230,7 @@ class Trainer(transformers.Trainer):
         model, loader = super()._prepare_for_training(*arguments, **keywords)
         if self.state.global_step == self.plan.steps:
             return model, loader
-        optimizer = self.optimizer
+        optimizer: Any = self.optimizer
         while hasattr(optimizer, "optimizer"):
             optimizer = optimizer.optimizer
         dataset, collate = self._records()
@@ -279,7 +280,8 @@ class Trainer(transformers.Trainer):
         loss = None
         if self.accelerator.sync_gradients:
             model.train()
-            self.optimizer.train()
+            optimizer: Any = self.optimizer  # Accelerate's wrapper, which has a mode.
+            optimizer.train()
             self.training.backward()
             loss = self.training.loss
         return torch.tensor(loss or 0.0, device=self.args.device)
@@ -306,7 +308,7 @@ class Trainer(transformers.Trainer):
 
     @property
     def _folder(self) -> Path:
-        return Path(self.args.output_dir).absolute()
+        return Path(str(self.args.output_dir)).absolute()
 
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
         super()._save(output_dir, state_dict)
@@ -331,7 +333,7 @@ class Trainer(transformers.Trainer):
 
     def push_to_hub(self, *arguments: Any, **keywords: Any) -> Any:
         """As the stock one, with the plan, the ledger and the report."""
-        _refusals.check_push(self.args, self._opened and self._opened.plan)
+        _refusals.check_push(self.args, None if self._opened is None else self._opened.plan)
         return super().push_to_hub(*arguments, **keywords)
 
     def create_model_card(self, *arguments: Any, **keywords: Any) -> None:
