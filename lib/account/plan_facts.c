@@ -25,9 +25,7 @@ dpi_size_range dpi_plan_sizes(const dpamp_plan *plan) {
     if (!dpi_plan_is_cut_directly(plan)) {
         return (dpi_size_range){0, 0};
     }
-    const dpi_schedule *schedule = plan->schedule;
-    uint64_t classes =
-        schedule->public_classes != NULL ? schedule->public_classes(&plan->shape) : 1;
+    uint64_t classes = dpi_plan_classes(plan);
     uint64_t smallest = plan->records / classes;
     return (dpi_size_range){smallest > 0 ? smallest : 1,
                             (plan->records + classes - 1) / classes + 1};

@@ -40,13 +40,8 @@ static bool is_accounted_directly(const dpamp_plan *plan) {
     return plan->max_batch > 0 && plan->dummies.kind == DPAMP_DUMMIES_NONE;
 }
 
-static uint64_t class_count(const dpamp_plan *plan) {
-    return plan->schedule->public_classes != NULL ? plan->schedule->public_classes(&plan->shape)
-                                                  : 1;
-}
-
 bool dpi_can_draw_classes(const dpamp_plan *plan) {
-    return class_count(plan) > 1 && !is_accounted_directly(plan);
+    return dpi_plan_classes(plan) > 1 && !is_accounted_directly(plan);
 }
 
 bool dpi_sampler_draws_classes(const dpamp_sampler *sampler) {
@@ -60,7 +55,7 @@ void dpi_sampler_use_indices(dpamp_sampler *sampler) {
 /* Epochs are drawn independently, and so are the steps of a Poisson schedule with one class. */
 bool dpi_depends_on_order(const dpamp_plan *plan, uint64_t step) {
     return step % plan->shape.steps != 0 &&
-           (plan->schedule->step_probability == NULL || class_count(plan) > 1);
+           (plan->schedule->step_probability == NULL || dpi_plan_classes(plan) > 1);
 }
 
 dpamp_status dpamp_sampler_create(const dpamp_context *context, const dpamp_plan *plan,
@@ -87,7 +82,7 @@ dpamp_status dpamp_sampler_create(const dpamp_context *context, const dpamp_plan
         .schedule = schedule,
         .shape = plan->shape,
         .key = dpi_key_derive(key, plan->hash, "batches"),
-        .classes = {.records = records, .count = class_count(plan)},
+        .classes = {.records = records, .count = dpi_plan_classes(plan)},
         .has_drawn_classes = dpi_can_draw_classes(plan),
         .class_key = dpi_key_derive(key, plan->hash, "classes"),
         .end = records,

@@ -170,7 +170,7 @@ static dpamp_status read_classes(const dpi_json *document, dpamp_accountant *acc
     for (uint64_t i = 0; version < 3 && i < accountant->entry_count; i++) {
         const dpamp_plan *plan = accountant->entries[i].plan;
         *from_indices |=
-            plan != NULL && plan->schedule->period != NULL && dpi_plan_has_classes(plan);
+            plan != NULL && plan->schedule->period != NULL && dpi_plan_classes(plan) > 1;
     }
     return DPAMP_OK;
 }

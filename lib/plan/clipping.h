@@ -33,11 +33,6 @@ static inline bool dpi_clipping_varies(const dpi_clipping *clipping) {
     return clipping->scales.count > 0 || dpi_clipping_is_adaptive(clipping);
 }
 
-static inline bool dpi_clipping_is_default(const dpi_clipping *clipping) {
-    return clipping->weights.count == 0 && clipping->stability == 0 &&
-           !dpi_clipping_varies(clipping);
-}
-
 dpamp_status dpi_clipping_validate(const dpamp_plan *plan);
 
 /* The schedule's scale at a step of the plan: 1 if it has none. */

@@ -44,14 +44,14 @@ static bool is_cut_without_dummies(const dpamp_plan *plan) {
     return plan->max_batch > 0 && plan->dummies.kind == DPAMP_DUMMIES_NONE;
 }
 
-bool dpi_plan_has_classes(const dpamp_plan *plan) {
+uint64_t dpi_plan_classes(const dpamp_plan *plan) {
     const dpi_schedule *schedule = plan->schedule;
-    return schedule->public_classes != NULL && schedule->public_classes(&plan->shape) > 1;
+    return schedule->public_classes != NULL ? schedule->public_classes(&plan->shape) : 1;
 }
 
 /* Other plans with classes draw them from the key, but these need classes of known sizes. */
 bool dpi_plan_takes_classes_from_indices(const dpamp_plan *plan) {
-    return dpi_plan_has_classes(plan) && is_cut_without_dummies(plan);
+    return dpi_plan_classes(plan) > 1 && is_cut_without_dummies(plan);
 }
 
 dpamp_status dpi_people_validate(const dpamp_plan *plan) {

@@ -19,8 +19,8 @@ typedef struct dpi_people {
 /* How many additions and removals of the plan's records lead from a data set to its neighbour. */
 uint64_t dpi_plan_chain(const dpamp_plan *plan);
 
-/* Whether the schedule puts the records in two or more classes of steps. */
-bool dpi_plan_has_classes(const dpamp_plan *plan);
+/* The classes of steps into which the schedule puts the records: 1 if it has none. */
+uint64_t dpi_plan_classes(const dpamp_plan *plan);
 
 /* Whether, without ids, removing a record would move the later ones to other classes. */
 bool dpi_plan_takes_classes_from_indices(const dpamp_plan *plan);

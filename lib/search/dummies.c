@@ -80,11 +80,9 @@ static void try_means(const costs *model, double shape, double *least, dpi_count
  * number. Samples need a dummy in every step. */
 static void describe_costs(const dpi_search_state *state, double plain_sigma, costs *model) {
     const dpamp_plan *plan = model->plan;
-    const dpi_schedule *schedule = plan->schedule;
     model->is_sampled = dpi_plan_needs_sampling(plan) && state->settings.method != DPAMP_METHOD_PLD;
     model->delta = fmax(dpi_sampled_target(state, plan).delta, DPI_MIN_DELTA);
-    double classes =
-        schedule->public_classes != NULL ? (double)schedule->public_classes(&plan->shape) : 1;
+    double classes = (double)dpi_plan_classes(plan);
     model->square_sigma = plain_sigma * plain_sigma * classes;
     dpi_recipe recipe = dpi_plan_recipe(plan, dpamp_plan_steps(plan));
     double floor = FLOOR_SHARE * model->delta;
